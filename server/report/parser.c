@@ -125,7 +125,10 @@ static Stream *find_marked_stream(Reading *reading, const Prefix *prefix, Span l
     Stream *named = stream_find(reading, label);
     bool is_summary = role == ROLE_SUMMARY || role == ROLE_RACE_SUMMARY || role == ROLE_LEAK_SUMMARY;
     if (!named && (role == ROLE_BANNER || (is_summary && stream->last_part < 0 && !stream->draft.read))) {
+        /* The output of a test that CTest has just called failed. Getting a stream may close the others. */
+        int ctest = stream->ctest;
         named = stream_get(reading, label);
+        named->ctest = ctest;
         reading->has_named_streams = true;
     }
     *is_settled = named;

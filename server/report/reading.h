@@ -94,7 +94,7 @@ struct Reading {
 
     GArray *part_states;  /* of PartState, beside Report.parts */
     GArray *test_states;  /* of TestState, beside Report.tests */
-    GHashTable *ctests;   /* the running CTest tests: their index + 1 by their number */
+    GHashTable *ctests;   /* the running CTest tests: their index + 1 by the label of their output */
     bool has_overflowed;  /* more parts, or more ties between findings and parts, than a report holds */
     bool has_calls;       /* the log records its calls (dialect/calls.c) */
     GHashTable *programs; /* see programs.h; NULL while there are none */

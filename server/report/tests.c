@@ -1,7 +1,5 @@
 #include "report/tests.h"
 
-#include <stdlib.h>
-
 int tests_add(Reading *reading, const Stream *stream, Span name) {
     GArray *tests = reading->report->tests;
     /* Findings need the room more. */
@@ -29,22 +27,29 @@ void tests_end(Reading *reading, int test, TestResult result) {
 }
 
 int tests_ctest_of(const Reading *reading, const Stream *stream) {
-    if (!reading->ctests || !g_ascii_isdigit(stream->label[0]))
+    if (!reading->ctests || !*stream->label)
         return stream->ctest;
-    void *number = GSIZE_TO_POINTER(strtoul(stream->label, NULL, 10));
-    return GPOINTER_TO_INT(g_hash_table_lookup(reading->ctests, number)) - 1;
+    /* A launcher inside the test adds labels of its own. */
+    char label[LABEL_MAX_SIZE];
+    g_strlcpy(label, stream->label, sizeof label);
+    for (size_t size = strlen(label); size; label[--size] = '\0') {
+        void *test = label[size - 1] == '/' ? g_hash_table_lookup(reading->ctests, label) : NULL;
+        if (test)
+            return GPOINTER_TO_INT(test) - 1;
+    }
+    return stream->ctest;
 }
 
 int tests_running(const Reading *reading, const Stream *stream) {
-    if (stream->test >= 0 || !reading->ctests)
+    if (stream->test >= 0)
         return stream->test;
     int ctest = tests_ctest_of(reading, stream);
-    if (ctest >= 0 || stream != &reading->root || g_hash_table_size(reading->ctests) != 1)
+    if (ctest >= 0 || !reading->ctests || g_hash_table_size(reading->ctests) != 1)
         return ctest;
     /* CTest itself runs under the sanitizer, one test at a time. */
     GHashTableIter iterator;
-    void *only = NULL;
+    void *label = NULL, *only = NULL;
     g_hash_table_iter_init(&iterator, reading->ctests);
-    g_hash_table_iter_next(&iterator, NULL, &only);
-    return GPOINTER_TO_INT(only) - 1;
+    g_hash_table_iter_next(&iterator, &label, &only);
+    return g_str_has_prefix(label, stream->label) ? GPOINTER_TO_INT(only) - 1 : -1;
 }

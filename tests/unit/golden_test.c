@@ -196,9 +196,12 @@ static void labels_change_nothing_in_one_process(void **state) {
         "From worker 2:\t%2$s%1$.0u\n",
         "gpu-tests-1  | %2$s%1$.0u\n",
         "(Worker pid=71) %2$s%1$.0u\n",
+        "[pod/gpu-tests-x2x9z/main] %2$s%1$.0u\n",
         NULL,
     };
     assert_no_changes(*state, "captures/", FORMATS);
+    assert_no_changes(*state, "runners/", FORMATS);
+    assert_no_changes(*state, "sessions/", FORMATS);
 }
 
 static void prefixes_of_unknown_form_are_learned(void **state) {

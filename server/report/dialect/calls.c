@@ -288,8 +288,6 @@ static void read_seen(Reading *reading, Calls *calls, Span line) {
 }
 
 static void read_test(Reading *reading, OpenCall *call, Span name) {
-    if (!reading->ctests)
-        reading->ctests = g_hash_table_new(NULL, NULL);
     call->test = reading->root.ctest = tests_add(reading, &reading->root, name);
     tests_set_runner(reading, call->test, "ctest");
 }

@@ -22,6 +22,7 @@ static Pattern LABEL = {
     "(?|(\\d{1,6}):(?: |$)"                      /* CTest, srun */
     "|(\\[[^]\\s]{1,60}\\])<std(?:out|err)>:"    /* Open MPI */
     "|(\\[(?:rank|default)? ?\\d{1,6}\\]):?"     /* MPICH, torchrun */
+    "|(\\[pod/[^]\\s]{1,320}\\])(?: |$)"       /* kubectl logs --prefix */
     "|From worker (\\d+):"                       /* Julia */
     "|\\(([\\w.]{0,40} ?pid=\\d+)[^)]{0,40}\\)"  /* Ray, vLLM */
     "|(#\\d+) \\d+\\.\\d+(?: |$))"};             /* docker build */
