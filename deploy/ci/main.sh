@@ -130,6 +130,7 @@ if [ "$action" = run ] && [ -z "${WARPWATCH_URL-}" ]; then
     command eval "$callers_exports" 2>/dev/null
     exec "$@"
 fi
+open_closed_streams
 [ -n "$dry_run" ] || read_settings
 scratch=$(mktemp -d) || die "cannot make a temporary folder"
 case $scratch in /*) ;; *) scratch=$PWD/$scratch ;; esac

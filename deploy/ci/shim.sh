@@ -30,6 +30,7 @@ call=$(mktemp "$WARPWATCH_CALLS/XXXXXXXX") || exec "${0##*/}" "$@"
 # CTest is no call itself, but leaves the logs of its tests.
 [ "${0##*/}" != ctest ] || mkdir "$call.ctest"
 describe_call "${0##*/}" "$@"
+open_closed_streams
 capture "${0##*/}" "$@" || exec "${0##*/}" "$@"
 [ "${0##*/}" = ctest ] || note_version "${0##*/}"
 for signal in HUP TERM USR1 USR2; do

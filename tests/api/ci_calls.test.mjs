@@ -32,9 +32,20 @@ test('calls beneath a script', async (t) => {
 
   await t.test('count once, wherever their output goes', async () => {
     const ways = ['', '>/dev/null 2>&1', '| tee out', '| sed "s/^/[1,0]<stdout>:/"', '>out; cat out', '| grep SUMMARY'];
-    for (const way of [...ways, '<&-', '2>&-']) {
+    for (const way of [...ways, '<&-', '>&-', '2>&-', '>&- 2>&-']) {
       const { report } = await run(`compute-sanitizer ./leaky ${way}`);
       assert.deepEqual([partsOf(report), report.findings[0].count], [['leaky memcheck whole'], 1], way);
+    }
+  });
+
+  await t.test('are reported although the job has closed its own streams', async () => {
+    for (const way of ['>&-', '2>&-', '<&-', '<&- >&- 2>&-']) {
+      const job = `sh "$0" run --test='${way}' --branch=main -- compute-sanitizer ./leaky ${way}`;
+      const { status, stderr } = await checkout.start('sh', ['-c', job, checkout.script]).done;
+      assert.equal(status, 0, `${way}: ${stderr}`);
+      assert.doesNotMatch(stderr, /cannot|error/i, way);
+      const report = await checkout.latest();
+      assert.deepEqual([report.labels.test, partsOf(report)], [way, ['leaky memcheck whole']]);
     }
   });
 

@@ -1,5 +1,12 @@
 # Runs a command with a copy of its output going to $call.output. Both ci.sh and the shim use this.
 
+# A closed stream can't be passed on or redirected to, and the next file that a program opened would take its place.
+open_closed_streams() {
+    true 9>&2 || exec 2>/dev/null
+    { true 9>&1; } 2>/dev/null || exec >/dev/null
+    { true 9<&0; } 2>/dev/null || exec </dev/null
+}
+
 # copy_stream NAME makes the pipe $call.NAME, and copies what comes through it to standard output and to $call.output.
 copy_stream() {
     mkfifo "$call.$1" || return
@@ -10,9 +17,6 @@ copy_stream() {
 # Starts the command and sets $child. Its two streams stay apart, unless they lead to one place, where their order counts.
 capture() {
     pending='' errors=out
-    # A closed stream can't be passed on.
-    true 9>&2 || exec 2>/dev/null
-    { true 9<&0; } 2>/dev/null || exec </dev/null
     copy_stream out || return
     # shellcheck disable=SC3013
     [ /dev/fd/1 -ef /dev/fd/2 ] || { errors=err && copy_stream err >&2; }
