@@ -32,3 +32,16 @@ test('the start of a hash finds what was hit there, unless more than ten commits
   assert.deepEqual(await found('abcdef1a'), [fill]);
   assert.deepEqual(await found('ABCDEF1A'), [fill]);
 });
+
+test('a whole hash finds what was hit at its short hash, unless that stands for another commit too', async (t) => {
+  const server = await startServer(t);
+  const hit = async (name, commit) => (await server.upload('p', capture(name), { commit })).findings[0].issue;
+  const found = async (q) => (await server.get('p/issues', { q })).issues.map((issue) => issue.id);
+  const whole = (start) => start.padEnd(40, '0');
+  const fill = await hit('off-by-one', 'abcdef12');
+  assert.deepEqual(await found(whole('ABCDEF12')), [fill]);
+  assert.deepEqual(await found('abcdef1200'), [fill]);
+  assert.deepEqual(await found(whole('abcdef13')), []);
+  for (const commit of ['1234abca', '1234abcb', '1234abc']) await hit('race', commit);
+  assert.deepEqual(await found(whole('1234abcc')), []);
+});

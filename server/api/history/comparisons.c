@@ -6,6 +6,7 @@
 #include "app/history/regressions.h"
 #include "app/history/toolkits.h"
 #include "base/clock.h"
+#include "store/history/short_hash.h"
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000, LATELY = 7 * DAY };
 

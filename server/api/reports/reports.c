@@ -1,7 +1,6 @@
 #include "api/reports/reports.h"
 
 #include "api/handler.h"
-#include "app/history/commit_names.h"
 #include "app/reports/deletion.h"
 #include "app/reports/log_lines.h"
 #include "app/reports/log_search.h"
@@ -9,6 +8,7 @@
 #include "base/log.h"
 #include "report/report_text.h"
 #include "store/grouping/issue.h"
+#include "store/history/short_hash.h"
 #include "store/reports/finding.h"
 #include "store/reports/log.h"
 #include "store/reports/report.h"

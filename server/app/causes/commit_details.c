@@ -1,12 +1,12 @@
 #include "app/causes/commit_details.h"
 
-#include "app/history/commit_names.h"
 #include "base/text.h"
 #include "causes/links.h"
 #include "history/git_log.h"
 #include "store/causes/commit_details.h"
 #include "store/causes/templates.h"
 #include "store/history/git_commit.h"
+#include "store/history/short_hash.h"
 
 enum { MAX_MENTIONED = 100 };
 

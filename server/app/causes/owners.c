@@ -1,9 +1,9 @@
 #include "app/causes/owners.h"
 
-#include "app/history/commit_names.h"
 #include "app/team/fields.h"
 #include "source/blob.h"
 #include "store/history/git_commit.h"
+#include "store/history/short_hash.h"
 #include "store/team/member.h"
 
 /* A job for an old commit may run again at any time. */

@@ -7,6 +7,7 @@
 #include "store/history/branch.h"
 #include "store/history/git_commit.h"
 #include "store/history/lane.h"
+#include "store/history/short_hash.h"
 
 #include <xxhash.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "app/history/branch_view.h"
-#include "app/history/commit_names.h"
 
 /* Its labels in one line, such as "unit (memcheck, CUDA 12.4, H100)". */
 char *lane_name(const Lane *lane);

@@ -1,8 +1,9 @@
 #include "store/triage/issue_search.h"
 
+#include "store/history/short_hash.h"
+
 enum {
     TRIGRAM = 3,
-    SHORTEST_HASH = 7,
     COMMITS_PER_HASH = 10,
     NAMES_LIMIT = 4000,
     SITES_LIMIT = 20,
@@ -106,23 +107,24 @@ static GPtrArray *terms_of(const char *text) {
 #define BY_TEXT "SELECT rowid FROM issue_search WHERE issue_search MATCH '\"' || :term || '\"'"
 #define BY_COMMIT                                                                                                             \
     "SELECT s.issue_id FROM report r CROSS JOIN finding f ON f.report_id = r.id CROSS JOIN issue_site s ON s.id = f.site_id " \
-    "WHERE r.project_id = :project AND r.commit_name >= :term AND r.commit_name < :term || 'g'"
+    "WHERE r.project_id = :project AND r.commit_name >= :commit AND r.commit_name < :commit || 'g'"
 
 /* A start that many commits share names none of them, and to follow it would be to read all of their reports. */
 static bool is_start_of_hash(Db *db, int64_t project_id, const char *term) {
-    return strlen(term) >= SHORTEST_HASH && !term[strspn(term, "0123456789abcdef")] &&
+    return may_be_hash(term) &&
            !db_int(db,
                    "SELECT 1 FROM branch_commit WHERE project_id = :project AND name >= :term AND name < :term || 'g' "
                    "GROUP BY name LIMIT 1 OFFSET :commits",
                    project_id, term, COMMITS_PER_HASH);
 }
 
-static Query *find_term(Db *db, int64_t project_id, const char *term) {
+/* `commit` is the start of the names of the commits that the term means; NULL if it is no hash. */
+static Query *find_term(Db *db, int64_t project_id, const char *term, const char *commit) {
     guint64 id = 0;
     if (term[0] == '#' && g_ascii_string_to_unsigned(term + 1, 10, 1, INT64_MAX, &id, NULL))
         return db_query(db, "SELECT live_id FROM issue WHERE id = :id", (int64_t)id);
-    if (is_start_of_hash(db, project_id, term))
-        return db_query(db, BY_TEXT " UNION " BY_COMMIT, term, project_id);
+    if (commit)
+        return db_query(db, BY_TEXT " UNION " BY_COMMIT, term, project_id, commit);
     if (g_utf8_strlen(term, -1) >= TRIGRAM)
         return db_query(db, BY_TEXT, term);
     /* Too short for the index, and for a match deep in a stack to mean anything. */
@@ -138,7 +140,10 @@ GArray *issue_search(Db *db, int64_t project_id, const char *text) {
     for (unsigned i = 0; i < terms->len && (!found || found->len); i++) {
         g_autoptr(GArray) earlier = found;
         found = ids_new();
-        g_autoptr(Query) query = find_term(db, project_id, terms->pdata[i]);
+        const char *term = terms->pdata[i];
+        g_autofree char *commit =
+            is_start_of_hash(db, project_id, term) ? commit_name_find(db, project_id, term) : NULL;
+        g_autoptr(Query) query = find_term(db, project_id, term, commit);
         while (query_next(query))
             if (!earlier || ids_find(earlier, query_int(query, 0)) >= 0)
                 ids_add(found, query_int(query, 0));
