@@ -177,6 +177,11 @@ const CASES = {
     [2, { a: overrun({ kernel: 'one()', line: 3, file: 'z.cu' }) }, app(kernel('one', OUT), 'z.cu')],
     [2, { b: overrun({ kernel: 'two()', line: 3, file: 'y.cu' }) }, app(kernel('two', OUT), 'y.cu')],
   ],
+  'same line: a file is renamed twice, and the first commit is reported last': [
+    [2, { a: overrun({ line: 3, file: 'b.cu' }) }, app(kernel('blur', OUT), 'b.cu')],
+    [3, { a: overrun({ line: 3, file: 'c.cu' }) }, app(kernel('blur', OUT), 'c.cu')],
+    [1, { a: overrun({ line: 3 }) }, app(kernel('blur', OUT))],
+  ],
   'same line: a kernel is copied to another file, and only the copy runs at first': [
     [1, { a: overrun({ line: 3 }) }, app(kernel('blur', OUT))],
     [2, { b: overrun({ line: 3, file: 'new.cu', offset: 0xa0 }) }, COPIED],

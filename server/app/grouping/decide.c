@@ -1,7 +1,6 @@
 #include "app/grouping/decide.h"
 
 #include "store/grouping/bug.h"
-#include "store/grouping/former_file.h"
 #include "store/grouping/site.h"
 #include "store/source/version.h"
 
@@ -26,6 +25,7 @@ void deciding_clear(Deciding *deciding) {
     g_clear_pointer(&deciding->own_edits, edits_free);
     g_clear_pointer(&deciding->stored_versions, g_hash_table_unref);
     g_clear_pointer(&deciding->new_bugs, g_array_unref);
+    tracked_paths_cache_clear(&deciding->tracked_paths);
 }
 
 static Member *member_at(const Commit *commit, unsigned index) {
@@ -42,9 +42,10 @@ static SourceText *load_version(void *context, const char *path, const char *blo
 }
 
 static char *blob_now(void *context, const char *path) {
-    const Deciding *deciding = context;
+    Deciding *deciding = context;
     former_file_add(deciding->db, deciding->where, path);
-    return former_file_blob(deciding->db, deciding->project->id, deciding->where.at.commit, path);
+    return former_file_blob(deciding->db, deciding->project->id, deciding->where.at.commit, path,
+                            &deciding->tracked_paths);
 }
 
 static bool is_stored(Deciding *deciding, const SiteLine *line) {

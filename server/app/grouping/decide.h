@@ -4,8 +4,9 @@
 #include "app/grouping/commits.h"
 #include "app/grouping/settle.h"
 #include "grouping/edits.h"
+#include "store/grouping/former_file.h"
 
-/* What the commits that one transaction decides share. All after `edits` start as NULL. */
+/* What the commits that one transaction decides share. All after `edits` start zeroed. */
 typedef struct {
     Db *db;
     const Project *project;
@@ -15,6 +16,7 @@ typedef struct {
     Edits *own_edits;
     GHashTable *stored_versions; /* from SiteLine.version to whether its text is still stored */
     GArray *new_bugs;            /* the numbers that it has given out */
+    TrackedPathsCache tracked_paths;
 } Deciding;
 
 void deciding_clear(Deciding *deciding);

@@ -182,11 +182,12 @@ static bool store_source(Db *db, void *context, GError **error) {
 static json_t *former_files_wanted(Db *db, const Receipt *receipt) {
     int64_t project_id = receipt->delivery->project->id;
     json_t *names = json_array();
+    g_auto(TrackedPathsCache) tracked_paths = {0};
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Query) former = former_files_query(db, project_id, receipt->commit_id);
     while (query_next(former)) {
         const char *path = query_text(former, 0), *name = text_base_name(path);
-        g_autofree char *blob = former_file_blob(db, project_id, receipt->commit_id, path);
+        g_autofree char *blob = former_file_blob(db, project_id, receipt->commit_id, path, &tracked_paths);
         if (!blob && !json_object_get(receipt->blobs, path) && g_hash_table_add(asked, g_strdup(name)))
             json_array_append_new(names, json_string(name));
     }

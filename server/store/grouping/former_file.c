@@ -37,11 +37,25 @@ bool commit_has_tracked_paths(Db *db, int64_t project_id, int64_t commit_id) {
     return blob != NULL;
 }
 
-char *former_file_blob(Db *db, int64_t project_id, int64_t commit_id, const char *path) {
+void tracked_paths_cache_clear(TrackedPathsCache *cache) {
+    g_clear_pointer(&cache->paths, g_bytes_unref);
+    cache->is_loaded = false;
+}
+
+/* NULL if no report of the commit has sent them. */
+static GBytes *tracked_paths_of(Db *db, int64_t project_id, int64_t commit_id, TrackedPathsCache *cache) {
+    if (!cache->is_loaded || cache->commit_id != commit_id) {
+        tracked_paths_cache_clear(cache);
+        g_autofree char *blob = blob_sent(db, project_id, commit_id, PATH_OF_TRACKED_PATHS);
+        *cache = (TrackedPathsCache){true, commit_id, blob ? source_version_bytes(db, project_id, blob) : NULL};
+    }
+    return cache->paths;
+}
+
+char *former_file_blob(Db *db, int64_t project_id, int64_t commit_id, const char *path, TrackedPathsCache *cache) {
     g_autofree char *blob = blob_sent(db, project_id, commit_id, path);
     if (blob)
         return g_steal_pointer(&blob);
-    g_autofree char *paths_blob = blob_sent(db, project_id, commit_id, PATH_OF_TRACKED_PATHS);
-    g_autoptr(GBytes) paths = paths_blob ? source_version_bytes(db, project_id, paths_blob) : NULL;
+    GBytes *paths = tracked_paths_of(db, project_id, commit_id, cache);
     return paths && !tracked_paths_include(paths, path) ? g_strdup("") : NULL;
 }
