@@ -106,6 +106,34 @@ export default {
     await latecomer.expectRefusals(401);
   },
 
+  async 'times, browsers and failed messages are shown in words'({ t, server, project, admin }) {
+    const receiver = await startReceiver(t);
+    receiver.answer = (response) => response.writeHead(503).end();
+    const webhook = await server.post(`${project}/webhooks`, { name: 'Chat', url: receiver.url });
+    await admin.open(`p/${project}/settings/webhooks`);
+    await admin.click('Change the webhook to Chat');
+    await admin.click('Show messages');
+    await admin.sees('Nothing has been sent yet.');
+    await server.call('POST', `${project}/webhooks/${webhook.id}/test`);
+    await admin.sees('(HTTP 503)', admin.front);
+    await admin.press('Escape');
+
+    const expires_at = Math.floor(Date.now() / 1000) + 86400;
+    await server.post(`${project}/mute-rules`, { match: { kind: 'race' }, reason: 'Benign', expires_at });
+    const token = await server.post(`${project}/tokens`, { name: 'nightly', scopes: ['upload'] });
+    await server.call('DELETE', `${project}/tokens/${token.id}`);
+    const places = {
+      [`p/${project}/activity`]: 'Benign',
+      [`p/${project}/settings/audit-log`]: 'Token revoked',
+      account: 'this one',
+    };
+    for (const [place, text] of Object.entries(places)) {
+      await admin.open(place);
+      await admin.sees(text);
+      assert.doesNotMatch(await admin.page.getByRole('main').innerText(), /\d{10}|\dT\d\d:|Mozilla/);
+    }
+  },
+
   async 'an admin makes and revokes a token, tests a webhook and deletes the project'({ t, server, project, admin }) {
     await admin.open(`p/${project}/settings/tokens`);
     await admin.click('New token');
