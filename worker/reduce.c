@@ -93,9 +93,9 @@ static void print_summary(const LocalReduction *reduction) {
     const ReductionProgress *last = &reduction->last;
     const Job *job = &reduction->task->job;
     g_autofree char *path = text_printable(reduction->path);
-    printf("%s: %d lines of %d, %d tokens of %d, after %d s. It fails with %s%s%s. %s\n", path, last->best.lines,
-           last->original.lines, last->best.tokens, last->original.tokens, last->seconds, job->toolkit,
-           job->good_toolkit ? " and not with " : "", job->good_toolkit ?: "",
+    printf("%s: %d lines of %d, %d tokens of %d, after %d s. It fails under %s with %s%s%s. %s\n", path,
+           last->best.lines, last->original.lines, last->best.tokens, last->original.tokens, last->seconds, job->tool,
+           job->toolkit, job->good_toolkit ? " and not with " : "", job->good_toolkit ?: "",
            last->end == REDUCTION_MINIMAL ? "No cut is left." : "Reduce it again to go on.");
 }
 

@@ -179,7 +179,7 @@ sandboxTest(
     const folder = join(host.folder, 'result');
     const { status, stdout, stderr } = await host.command('reduce', '-o', folder, archive);
     assert.equal(status, 0, stderr);
-    assert.match(stdout, /It fails with gcc and not with roomy. No cut is left./);
+    assert.match(stdout, /It fails under asan with gcc and not with roomy. No cut is left./);
     assert.deepEqual(readdirSync(folder), ['reduced.c']);
     const cells = await host.replayFile(join(folder, 'reduced.c'));
     assert.deepEqual(
