@@ -171,6 +171,10 @@ bool store_write(Store *store, Transaction *body, void *context, GError **error)
     return writer_run(store->writer, WRITE_SHARED, body, context, error);
 }
 
+bool store_write_repeatable(Store *store, Transaction *body, void *context, GError **error) {
+    return writer_run(store->writer, WRITE_REPEATABLE, body, context, error);
+}
+
 bool store_write_bulk(Store *store, Transaction *body, void *context, GError **error) {
     return writer_run(store->writer, WRITE_BULK, body, context, error);
 }

@@ -32,6 +32,9 @@ bool store_look_up(Store *store, Transaction *body, void *context, GError **erro
 /* Runs `body`, perhaps on another thread. True means durable; on false nothing of it is stored. */
 bool store_write(Store *store, Transaction *body, void *context, GError **error);
 
+/* The same, but cheaper, for a body that may be run again after its first run was undone. */
+bool store_write_repeatable(Store *store, Transaction *body, void *context, GError **error);
+
 /* The same for a rewrite of any size: it shares no commit, and its undo data goes to a temporary file. */
 bool store_write_bulk(Store *store, Transaction *body, void *context, GError **error);
 

@@ -5,8 +5,8 @@
 
 typedef struct Writer Writer;
 
-/* As store_write, store_write_bulk and store_empty_wal describe them. The last has no body. */
-typedef enum { WRITE_SHARED, WRITE_BULK, WRITE_EMPTY_WAL } WriteKind;
+/* As store_write and the three functions after it describe them. The last has no body. */
+typedef enum { WRITE_SHARED, WRITE_REPEATABLE, WRITE_BULK, WRITE_EMPTY_WAL } WriteKind;
 
 /* Takes ownership of the connection. */
 Writer *writer_new(Db *db);

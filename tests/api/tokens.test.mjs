@@ -65,6 +65,29 @@ test("an untrusted token can't upload to a protected branch", async (t) => {
   assert.equal((await upload(server, untrusted, 'pr/12')).status, 201);
 });
 
+test('refused uploads do no harm to those that share their commit', async (t) => {
+  const server = await startServer(t);
+  await server.post('/api/v1/projects', { name: 'solver' });
+  const untrusted = await addToken(server, 'solver', ['upload'], { untrusted: true });
+  const projects = Array.from({ length: 15 }, (_, n) => `new-${n}`);
+  const send = (project) =>
+    server.request('POST', `${project}/reports`, { body: capture('off-by-one'), query: { commit: '3f2a9c1' } });
+  const replies = await Promise.all(
+    projects.map((project) => Promise.all([send(project), send(project), upload(server, untrusted, 'main')])),
+  );
+  for (const [index, [one, other, refused]] of replies.entries()) {
+    assertRefused(refused, 403, /protected branch/);
+    assert.deepEqual([one.status, other.status].sort(), [200, 201]);
+    const { reports } = await server.get(`${projects[index]}/reports`);
+    assert.deepEqual(
+      reports.map((report) => report.id),
+      [one.json.id],
+    );
+    const stored = await server.get(`${projects[index]}/reports/${other.json.id}`);
+    assert.deepEqual(one.json.findings, stored.findings);
+  }
+});
+
 test("a project's settings are checked, and change only where named", async (t) => {
   const server = await startServer(t);
   const source_url = 'https://git.example.com/solver/blob/{commit}/{file}#L{line}';

@@ -32,22 +32,31 @@ typedef struct {
     const App *app;
     const Upload *upload;
     const ReproducerFile *reproducer;
-    LogWriter *log;
-    Labels labels; /* the upload's, with `commit` for its commit */
-    char *commit;
-    Arrival arrival;
+    const LogWriter *log;
+    const Report *report;
+    Labels labels;      /* the upload's, with `commit` for its commit */
+    int64_t project_id; /* 0 if the upload found no project */
     ReportRow row;
     Derived *derived;
+
+    /* What the transaction finds. */
+    char *commit;
+    Arrival arrival; /* its id is 0 unless a report was inserted */
     bool waits_for_upgrade;
     json_t *first_report; /* if this upload is a retry */
     json_t *reproducer_ids;
 } Entry;
 
+static void entry_forget_results(Entry *entry) {
+    g_clear_pointer(&entry->commit, g_free);
+    entry->waits_for_upgrade = false;
+    g_clear_pointer(&entry->first_report, json_decref);
+    g_clear_pointer(&entry->reproducer_ids, json_decref);
+}
+
 static void entry_clear(Entry *entry) {
-    g_free(entry->commit);
+    entry_forget_results(entry);
     derived_free(entry->derived);
-    json_decref(entry->first_report);
-    json_decref(entry->reproducer_ids);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Entry, entry_clear)
 
@@ -112,7 +121,8 @@ static int64_t find_first_report(Db *db, const Entry *entry) {
 }
 
 static int64_t insert_report(Db *db, Entry *entry) {
-    entry->labels.commit = entry->commit = commit_name_learn(db, entry->upload->project->id, entry->labels.commit);
+    const Upload *upload = entry->upload;
+    entry->labels.commit = entry->commit = commit_name_learn(db, upload->project->id, upload->labels->commit);
     entry->waits_for_upgrade = app_is_upgrading(entry->app);
     entry->row.rules_version = entry->waits_for_upgrade ? RULES_NOT_APPLIED : RULES_VERSION;
     entry->arrival.id = report_insert(db, &entry->arrival, &entry->row);
@@ -124,9 +134,18 @@ static int64_t insert_report(Db *db, Entry *entry) {
     return entry->arrival.id;
 }
 
+/* The transaction may be repeated, and what it made before, even the project, is then gone. */
+static void entry_begin(Entry *entry) {
+    const Upload *upload = entry->upload;
+    entry_forget_results(entry);
+    upload->project->id = entry->project_id;
+    entry->arrival = (Arrival){upload->project, &entry->labels, entry->report, .received_at = upload->received_at};
+}
+
 static bool store_entry(Db *db, void *context, GError **error) {
     Entry *entry = context;
     const Upload *upload = entry->upload;
+    entry_begin(entry);
     if (!project_ensure(db, upload->project, upload->received_at, error) ||
         !auth_check_branch(db, upload->uploader, upload->project, upload->labels->branch, error))
         return false;
@@ -184,7 +203,7 @@ static void add_notes(json_t *report, const Entry *entry) {
 static json_t *reply_new(const Entry *entry) {
     json_t *reply = entry->first_report ? json_incref(entry->first_report) : new_report_json(entry);
     add_notes(reply, entry);
-    wanted_add_to_reply(reply, entry->arrival.report);
+    wanted_add_to_reply(reply, entry->report);
     return reply;
 }
 
@@ -216,11 +235,9 @@ static json_t *store_report(Ingest *ingest, const Upload *upload, const Report *
         .upload = upload,
         .reproducer = reproducer,
         .log = ingest->log,
+        .report = report,
         .labels = *upload->labels,
-        .arrival = {.project = upload->project,
-                    .labels = &entry.labels,
-                    .report = report,
-                    .received_at = upload->received_at},
+        .project_id = upload->project->id,
         .row = {.uploader = upload->uploader->name,
                 .fingerprint = fingerprint_of(upload, ingest->log),
                 .log_size = log_writer_size(ingest->log),
@@ -230,8 +247,9 @@ static json_t *store_report(Ingest *ingest, const Upload *upload, const Report *
     if (!*entry.labels.tool)
         entry.labels.tool = recorded_tool(report);
     g_autoptr(GError) failure = NULL;
-    bool stored = store_write(ingest->app->store, store_entry, &entry, &failure);
-    log_writer_settle(ingest->log, failure);
+    bool stored = store_write_repeatable(ingest->app->store, store_entry, &entry, &failure);
+    if (entry.arrival.id)
+        log_writer_settle(ingest->log, failure);
     if (!stored) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;

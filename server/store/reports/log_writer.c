@@ -55,7 +55,7 @@ struct LogWriter {
     FrameQueue *queue; /* NULL while frames are stored in the caller's thread */
     uint64_t size;
     XXH128_canonical_t digest;
-    bool inserted;
+    bool is_settled;
 
     /* While there is a queue, these are its thread's. */
     GString *compressed; /* not yet in the file */
@@ -302,8 +302,7 @@ const unsigned char *log_writer_digest(const LogWriter *log) {
     return log->digest.digest;
 }
 
-void log_writer_insert(LogWriter *log, Db *db, int64_t report_id) {
-    log->inserted = true;
+void log_writer_insert(const LogWriter *log, Db *db, int64_t report_id) {
     db_run(db, "INSERT INTO log (report_id, digest, file, body) VALUES (:report, :digest, :file, :body)", report_id,
            db_blob(log->digest.digest, LOG_DIGEST_SIZE), log->file,
            log->file ? sql_from_text(NULL) : db_blob(log->compressed->str, log->compressed->len));
@@ -318,7 +317,8 @@ void log_writer_insert(LogWriter *log, Db *db, int64_t report_id) {
 void log_writer_settle(LogWriter *log, const GError *failure) {
     /* A commit whose sync failed may yet turn up after a restart, so its file stays pending until then. */
     bool in_doubt = failure && failure->code == ERROR_INTERNAL;
-    if (log->file && log->inserted && !in_doubt)
+    log->is_settled = true;
+    if (log->file && !in_doubt)
         log_file_settle(store_folder(log->store), log->file, !failure);
 }
 
@@ -328,7 +328,7 @@ void log_writer_free(LogWriter *log) {
     end_thread(log, NULL);
     if (log->descriptor >= 0)
         close(log->descriptor);
-    if (log->file && !log->inserted)
+    if (log->file && !log->is_settled)
         log_file_settle(store_folder(log->store), log->file, false);
     frame_free(&log->frame);
     g_string_free(log->compressed, TRUE);

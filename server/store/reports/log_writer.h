@@ -16,9 +16,9 @@ uint64_t log_writer_size(const LogWriter *log);
 const unsigned char *log_writer_digest(const LogWriter *log);
 
 /* Stores a finished log as a report's. */
-void log_writer_insert(LogWriter *log, Db *db, int64_t report_id);
+void log_writer_insert(const LogWriter *log, Db *db, int64_t report_id);
 /* Says how the transaction of log_writer_insert ended: `failure` is NULL if it was committed. */
 void log_writer_settle(LogWriter *log, const GError *failure);
 
-/* Deletes the file of a log that was not inserted. */
+/* Deletes the file of a log that was not settled. */
 void log_writer_free(LogWriter *log);
