@@ -141,6 +141,29 @@ int main(int n, char **v) {
   assert.doesNotMatch(result.runs[0].log, /AddressSanitizer/);
 });
 
+sandboxTest('reduce goes on from cuts that work apart and fail together', async (t) => {
+  const host = plainHost(t);
+  host.configure('[worker]\nbuilders=6');
+  const input = host.write(
+    'redundant.c',
+    `#include <stdlib.h>
+int at;
+int main(int n, char **v) {
+  char *text = malloc(8);
+  at |= 8 * n;
+  at |= 9 - n;
+  at |= 7 + n;
+  at |= n << 3;
+  text[at] = 0;
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '--tool', 'asan', '-o', dirname(input), input);
+  assert.equal(status, 0, stderr);
+  const result = join(dirname(input), 'reduced.c');
+  assert.equal(readFileSync(result, 'utf8').match(/at \|=/g).length, 1);
+  assert.equal((await host.replayFile(result, '--tool', 'asan'))[0].verdict, 'reproduced');
+});
+
 sandboxTest('the server gets back a small program with the same fault, which has its own grid', async (t) => {
   const host = plainHost(t);
   const server = await startServer(t);

@@ -10,6 +10,17 @@
 
 enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, SHRINKAGE_FOR_LAYOUT = 4, MIN_TOKENS_FOR_COVERAGE = 500 };
 
+/* A program with one more batch of cuts, which worked by itself but is yet to be tried together with the others. */
+typedef struct {
+    GArray *tokens, *keys;
+} Join;
+
+static void join_clear(void *data) {
+    Join *join = data;
+    g_array_unref(join->tokens);
+    g_array_unref(join->keys);
+}
+
 typedef struct {
     const ReduceRequest *request;
     gint64 start, deadline, next_report;
@@ -23,14 +34,11 @@ typedef struct {
     Planner *planner;
     Anchors anchors;
     Candidate *best; /* the smallest that has been seen to keep the fault */
-    /* What the next round cuts. It is the best, or else that with further cuts, which worked apart but are yet to be
-     * tried together. `unconfirmed` has their keys. */
-    GArray *base, *unconfirmed;
+    GArray *joins;   /* of Join: the first builds on the best, and each other on the one before */
 } Reduction;
 
 static void reduction_clear(Reduction *reduction) {
-    g_clear_pointer(&reduction->base, g_array_unref);
-    g_clear_pointer(&reduction->unconfirmed, g_array_unref);
+    g_array_unref(reduction->joins);
     g_clear_pointer(&reduction->anchors.pinned, g_hash_table_unref);
     candidate_free(reduction->best);
     planner_free(reduction->planner);
@@ -70,11 +78,10 @@ static bool may_go_on(void *context) {
     return is_wanted(reduction) && g_get_monotonic_time() < reduction->deadline;
 }
 
-static void set_base(Reduction *reduction, GArray *tokens) {
-    g_array_ref(tokens);
-    g_clear_pointer(&reduction->base, g_array_unref);
-    g_clear_pointer(&reduction->unconfirmed, g_array_unref);
-    reduction->base = tokens;
+/* What the next round cuts. */
+static GArray *base_of(const Reduction *reduction) {
+    const GArray *joins = reduction->joins;
+    return joins->len ? g_array_index(joins, Join, joins->len - 1).tokens : reduction->best->layout.tokens;
 }
 
 /* Takes it out of the array. */
@@ -82,7 +89,7 @@ static void adopt(Reduction *reduction, GPtrArray *candidates, unsigned index) {
     candidate_free(reduction->best);
     reduction->best = g_steal_pointer(&candidates->pdata[index]);
     trials_follow(reduction->trials, reduction->best);
-    set_base(reduction, reduction->best->layout.tokens);
+    g_array_set_size(reduction->joins, 0);
     if (is_wanted(reduction))
         report(reduction, (ReductionProgress){0}, true);
 }
@@ -112,42 +119,51 @@ static int smallest_kept(const GPtrArray *candidates) {
     return found;
 }
 
-/* Tries the base by itself, and goes back to the best if that has lost the fault. Whether the base stands. */
+/* Cuts that work apart may fail together, as when each takes one of two launches that both fault. So this tries every
+ * join, and goes on from the last that keeps the fault. Whether that was the base. */
 static bool confirm_base(Reduction *reduction) {
-    if (!reduction->unconfirmed)
+    const GArray *joins = reduction->joins;
+    if (!joins->len)
         return true;
     g_autoptr(GPtrArray) candidates = candidates_new();
-    add_candidate(reduction, candidates, reduction->base);
+    for (unsigned i = 0; i < joins->len; i++)
+        add_candidate(reduction, candidates, g_array_index(joins, Join, i).tokens);
     trials_run(reduction->trials, candidates);
-    if (state_of(candidates, 0) == TRIAL_KEPT) {
-        adopt(reduction, candidates, 0);
-        return true;
-    }
-    planner_note_failure(reduction->planner, reduction->unconfirmed);
-    set_base(reduction, reduction->best->layout.tokens);
-    return false;
+    unsigned kept = joins->len;
+    while (kept > 0 && state_of(candidates, kept - 1) != TRIAL_KEPT)
+        kept--;
+    bool stands = kept == joins->len;
+    if (!stands)
+        planner_note_failure(reduction->planner, g_array_index(joins, Join, kept).keys);
+    if (kept)
+        adopt(reduction, candidates, kept - 1);
+    else
+        g_array_set_size(reduction->joins, 0);
+    return stands;
 }
 
-static void add_cuts(Edit *edit, const Batch *batch, GArray *keys) {
+/* Gives the keys of those that it could make. */
+static GArray *add_cuts(Edit *edit, const Batch *batch) {
+    GArray *keys = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < batch->cuts->len; i++)
-        if (edit_add(edit, batch->cuts->pdata[i]) == EDIT_MADE && keys)
+        if (edit_add(edit, batch->cuts->pdata[i]) == EDIT_MADE)
             g_array_append_val(keys, ((const Cut *)batch->cuts->pdata[i])->key);
+    return keys;
 }
 
-/* Adopts the winner, and adds the cuts of the other batches that worked to make the next base. */
+/* Adopts the winner, and joins the other batches that worked to it, one by one. */
 static void join_successes(Reduction *reduction, const Program *program, const Plan *plan, GPtrArray *candidates,
                            unsigned winner) {
     g_autoptr(Edit) edit = edit_new(program);
-    g_autoptr(GArray) keys = g_array_new(false, false, sizeof(uint64_t));
-    add_cuts(edit, &g_array_index(plan->batches, Batch, winner), NULL);
-    for (unsigned i = 0; i < candidates->len; i++)
-        if (i != winner && state_of(candidates, i) == TRIAL_KEPT)
-            add_cuts(edit, &g_array_index(plan->batches, Batch, i), keys);
-    g_autoptr(GArray) joined = keys->len ? edit_finish(edit) : NULL;
+    g_array_unref(add_cuts(edit, &g_array_index(plan->batches, Batch, winner)));
     adopt(reduction, candidates, winner);
-    if (joined && tokens_count(joined) <= tokens_count(reduction->base)) {
-        set_base(reduction, joined);
-        reduction->unconfirmed = g_steal_pointer(&keys);
+    for (unsigned i = 0; i < candidates->len; i++) {
+        if (i == winner || state_of(candidates, i) != TRIAL_KEPT)
+            continue;
+        g_autoptr(GArray) keys = add_cuts(edit, &g_array_index(plan->batches, Batch, i));
+        g_autoptr(GArray) joined = keys->len ? edit_finish(edit) : NULL;
+        if (joined && tokens_count(joined) <= tokens_count(base_of(reduction)))
+            g_array_append_vals(reduction->joins, &(Join){g_steal_pointer(&joined), g_steal_pointer(&keys)}, 1);
     }
 }
 
@@ -164,7 +180,7 @@ static void learn(Reduction *reduction, const Plan *plan, const GPtrArray *candi
 
 /* False once the pass has no cut left. */
 static bool play_round(Reduction *reduction) {
-    g_autoptr(Program) program = program_new(reduction->pool, reduction->base, reduction->anchors);
+    g_autoptr(Program) program = program_new(reduction->pool, base_of(reduction), reduction->anchors);
     g_auto(Plan) plan = planner_plan(reduction->planner, program, trials_width(reduction->trials));
     if (plan.batches->len == 0)
         return !confirm_base(reduction);
@@ -219,10 +235,10 @@ static char *printed_by(const Candidate *probe) {
 
 /* Trials that cut nothing, and open the way for cuts: one adds waits, and the others print values and coverage. */
 static void open_pass(Reduction *reduction, bool adds_waits) {
-    g_autoptr(Program) program = program_new(reduction->pool, reduction->base, reduction->anchors);
+    g_autoptr(Program) program = program_new(reduction->pool, base_of(reduction), reduction->anchors);
     g_autoptr(GArray) waiting = adds_waits ? program_with_waits(program) : NULL;
     g_autoptr(GArray) marking =
-        tokens_count(reduction->base) >= MIN_TOKENS_FOR_COVERAGE ? coverage_program(program->outline) : NULL;
+        tokens_count(base_of(reduction)) >= MIN_TOKENS_FOR_COVERAGE ? coverage_program(program->outline) : NULL;
     Values *values = values_new(program);
     g_autoptr(GPtrArray) candidates = candidates_new();
     if (waiting)
@@ -261,7 +277,6 @@ static bool prepare(Reduction *reduction, GError **error) {
         return false;
     reduction->anchors = anchors_find(reduction->pool, layout.tokens, trials_keep(reduction->trials));
     reduction->planner = planner_new();
-    set_base(reduction, layout.tokens);
     return true;
 }
 
@@ -282,7 +297,8 @@ static ReductionEnd cut_down(Reduction *reduction) {
 
 void reduce(const ReduceRequest *request) {
     g_auto(Reduction) reduction = {request, g_get_monotonic_time(), seconds_from_now(request->task->job.seconds),
-                                   .pool = token_pool_new()};
+                                   .pool = token_pool_new(), .joins = g_array_new(false, false, sizeof(Join))};
+    g_array_set_clear_func(reduction.joins, join_clear);
     reduction.trials = trials_new(
         (TrialSetup){request->host, request->pipeline, request->task, reduction.pool, may_go_on, &reduction});
     g_autoptr(GError) error = NULL;
