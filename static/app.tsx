@@ -118,9 +118,15 @@ function Session({ place }: { place: Place }) {
     [me],
   );
 
+  // CI makes a project with its first upload, so the list may be older than a link to one.
+  const [area, name] = place.path;
+  const unknownProject = area === 'p' && me?.projects.every((project) => project.name !== name) && name;
+  useLayoutEffect(() => {
+    if (unknownProject) session.reload();
+  }, [unknownProject]);
+
   const signedOut = session.error instanceof ApiError && session.error.status === 401;
-  if (place.path[0] === 'invite' && (me || signedOut))
-    return <InvitePage code={place.query.get('code') ?? ''} me={me} />;
+  if (area === 'invite' && (me || signedOut)) return <InvitePage code={place.query.get('code') ?? ''} me={me} />;
   // The address stays as it is, so that a link into the dashboard survives signing in.
   if (signedOut) return <SignInPage />;
   return me ? <SignedIn me={me} place={place} /> : <Loaded query={session}>{() => null}</Loaded>;

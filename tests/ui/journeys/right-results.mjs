@@ -4,6 +4,15 @@ import { capture } from '../../support/server.mjs';
 import { file, LISTED, seedIssues, titles, triageOf } from './seed.mjs';
 
 export default {
+  async 'a link leads to a project that is newer than the page'({ server, project, admin }) {
+    await admin.open(`p/${project}/issues`);
+    await server.upload(`${project}-new`, capture('off-by-one'));
+    await admin.page.evaluate((hash) => location.assign(hash), `#/p/${project}-new/issues`);
+    await admin.sees('fill');
+    await admin.page.evaluate((hash) => location.assign(hash), `#/p/${project}-never/issues`);
+    await admin.sees('There is no such project');
+  },
+
   async 'logs sent together are one run, and a resolution holds to the branch in view'({ server, project, admin }) {
     await admin.open(`p/${project}/upload`);
     const logs = [file('fill.log', capture('off-by-one')), file('clean.log', capture('clean'))];
