@@ -17,25 +17,6 @@ static void adopt_stray_tests(Reading *reading) {
     }
 }
 
-/* A prefix that we don't know hides the labels that tie a part to its CTest test. Such a part may be that of any test
- * that was running as it began. */
-static void blame_parts_of_ctests(Reading *reading) {
-    int64_t last_failure_line = 0; /* of the tests that have started */
-    for (unsigned i = 0, started = 0; i < reading->part_states->len; i++) {
-        int64_t line = part_at(reading, i)->log_line;
-        for (; started < reading->report->tests->len && test_state(reading, started)->start_line < line; started++) {
-            if (test_state(reading, started)->result == TEST_FAILED)
-                last_failure_line = MAX(last_failure_line, test_state(reading, started)->end_line);
-        }
-        PartState *state = part_state(reading, i);
-        bool has_failed =
-            state->ctest >= 0 ? test_state(reading, state->ctest)->result == TEST_FAILED : line < last_failure_line;
-        /* CTest also fails a test for the sanitizer's --error-exitcode. */
-        if (has_failed && !(state->flags & PART_HAS_FINDINGS))
-            state->flags |= PART_HAS_FAILED_TEST;
-    }
-}
-
 void checked_tests_blame_parts(Reading *reading) {
     test_summary_finish(reading);
     adopt_stray_tests(reading);
@@ -46,7 +27,13 @@ void checked_tests_blame_parts(Reading *reading) {
         if (test->part >= 0 && test_state(reading, i)->result == TEST_FAILED)
             part_state(reading, test->part)->flags |= PART_HAS_FAILED_TEST;
     }
-    blame_parts_of_ctests(reading);
+    /* CTest also fails a test for the sanitizer's --error-exitcode. */
+    for (unsigned i = 0; i < reading->part_states->len; i++) {
+        PartState *state = part_state(reading, i);
+        if (state->ctest >= 0 && test_state(reading, state->ctest)->result == TEST_FAILED &&
+            !(state->flags & PART_HAS_FINDINGS))
+            state->flags |= PART_HAS_FAILED_TEST;
+    }
 }
 
 static bool was_checked(const PartState *state, const TestState *test) {

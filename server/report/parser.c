@@ -18,6 +18,7 @@
 #include "report/streams.h"
 #include "report/text/encoding.h"
 #include "report/text/keywords.h"
+#include "report/text/lead.h"
 
 /* What the keyword search finds beside the dialects. */
 enum { KEYWORD_MARKER = DIALECT_BIT(DIALECT_COUNT), KEYWORD_MISENCODED_MARKER = DIALECT_BIT(DIALECT_COUNT + 1) };
@@ -33,6 +34,7 @@ struct Parser {
     const Keywords *keywords;
     Shortcuts *shortcuts; /* NULL until a marker has a prefix */
     PrefixMemo last_filler;
+    Lead lead; /* what stood before the last banner that had a prefix, and so before the program's lines */
     Repeats *repeats;
     bool follows_full_line; /* the last line without a marker was as wide as a console */
 };
@@ -152,6 +154,8 @@ __attribute__((noinline)) static bool read_prefixed(Parser *parser, Span text) {
     /* The ruler after a program's heading. */
     if (!marked.format && span_find(lead, "==="))
         return false;
+    if (marked.format && marked.format->role == ROLE_BANNER)
+        lead_learn(&parser->lead, lead, marker);
     bool is_settled;
     Stream *stream = find_marked_stream(reading, &prefix, lead, marked.format, &is_settled);
     reading->keywords = lead.size ? keywords_find(parser->keywords, lead) & DIALECT_BIT(DIALECT_TEST_RUNNER) : 0;
@@ -184,6 +188,8 @@ __attribute__((noinline)) static void read_unmarked(Parser *parser, Span text, u
     Stream *named = name_size ? stream_find(reading, prefix.label) : NULL;
     if (named)
         text = span_from(text, text.at + name_size);
+    else if (parser->lead.size)
+        text = lead_skip(&parser->lead, text);
     reading->keywords = keywords;
     offer(reading, named ? named : stream ? stream : &reading->root, text, keywords | watchers);
 }

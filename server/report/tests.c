@@ -29,11 +29,11 @@ void tests_end(Reading *reading, int test, TestResult result) {
 int tests_ctest_of(const Reading *reading, const Stream *stream) {
     if (!reading->ctests || !*stream->label)
         return stream->ctest;
-    /* A launcher inside the test adds labels of its own. */
+    /* What the test runs may add labels of its own. If that is another CTest, the outer test's result covers both. */
     char label[LABEL_MAX_SIZE];
-    g_strlcpy(label, stream->label, sizeof label);
-    for (size_t size = strlen(label); size; label[--size] = '\0') {
-        void *test = label[size - 1] == '/' ? g_hash_table_lookup(reading->ctests, label) : NULL;
+    for (const char *slash = stream->label; (slash = strchr(slash, '/')); slash++) {
+        g_strlcpy(label, stream->label, slash - stream->label + sizeof "/");
+        void *test = g_hash_table_lookup(reading->ctests, label);
         if (test)
             return GPOINTER_TO_INT(test) - 1;
     }

@@ -183,6 +183,7 @@ static void wrappers_change_nothing(void **state) {
         "\x1b[38;5;%1$um%2$s\x1b[0m\x1b[K\n",
         "> > %2$s%1$.0u\n",
         "// %2$s%1$.0u\n",
+        "INFO:root:%2$s%1$.0u\n",
         NULL,
     };
     assert_no_changes(*state, "", FORMATS);
@@ -208,7 +209,7 @@ static void prefixes_of_unknown_form_are_learned(void **state) {
     static const char *const FORMATS[] = {
         "n1: %2$s%1$.0u\n",
         "[unit tests] %2$s%1$.0u\n",
-        "INFO:runner:%1$u > %2$s\n",
+        "runner:%1$u > %2$s\n",
         NULL,
     };
     assert_no_changes(*state, "host/", FORMATS);

@@ -317,16 +317,26 @@ static Report *parse_prefixed(const char *prefix, const char *log) {
     return parse_text(prefixed->str);
 }
 
-static void no_prefix_hides_a_failed_or_skipped_test(void **state G_GNUC_UNUSED) {
+static void tests_are_read_behind_prefixes(void **state G_GNUC_UNUSED) {
+    enum { KNOWN_PREFIXES = 4 }; /* the others are learnt from the banner */
     static const char *const PREFIXES[] = {
-        "", "[pod/x/y] ", "svc-1  | ", "INFO:runner:", "n1: ", "[a/b] ", "07:08:09,120 - runner - INFO - ", "pod main ",
+        "",
+        "[pod/x/y] ",
+        "svc-1  | ",
+        "INFO:runner:",
+        "WARNING:runner:",
+        "n1: ",
+        "[a/b] ",
+        "07:08:09,120 - runner - INFO - ",
+        "pod main ",
     };
     static const struct {
         const char *log;
         int ran, skipped; /* in the first part */
+        bool needs_known_prefix;
     } CASES[] = {
         {BANNER "1 failed, 1 passed, 3 skipped in 0.12s\n" SUMMARY(0), 2, 3},
-        {"=== 1 passed, 1 error in 75.12s (0:01:15) ===\n" CLEAN, 2},
+        {"=== 1 passed, 1 error in 75.12s (0:01:15) ===\n" CLEAN, 2, .needs_known_prefix = true},
         {BANNER "t.py::test_a PASSED [ 50%]\nt.py::test_b FAILED [100%]\n" SUMMARY(0), 2},
         {BANNER "[gw1] [100%] FAILED t.py::test_b\n" SUMMARY(0), 1},
         {BANNER "Ran 3 tests in 0.001s\n\nFAILED (failures=1, skipped=1)\n" SUMMARY(0), 2, 1},
@@ -334,13 +344,18 @@ static void no_prefix_hides_a_failed_or_skipped_test(void **state G_GNUC_UNUSED)
         {BANNER "[ RUN      ] A.b\n[  FAILED  ] A.b (0 ms)\n" SUMMARY(0), 1},
         {BANNER "test cases: 3 | 2 passed | 1 failed\n" SUMMARY(0), 3},
         {BANNER "test result: FAILED. 1 passed; 1 failed; 2 ignored\n" SUMMARY(0), 2, 2},
-        {BANNER "1/1 Test #1: a ....***Failed  0.01 sec\n" SUMMARY(0), 1},
+        {BANNER "t.py::test_b its own output\nFAILED\n" SUMMARY(0), 1},
         {CLEAN "    Start 1: a b\n1/1 Test #1: a b ....***Failed  0.01 sec\n" CLEAN},
-        {"    Start 1: a\n1/1 Test #1: a ....***Failed  0.01 sec\n" CLEAN CLEAN, 1},
-        {CLEAN "Start 1: a\n1: " BANNER "1: " SUMMARY(0) "1/1 Test #1: a ....***Timeout  9.01 sec\n"},
+        {"    Start 1: a\n1/1 Test #1: a ....***Failed  0.01 sec\n" CLEAN CLEAN, 1, .needs_known_prefix = true},
+        {CLEAN "Start 1: a\n1: " BANNER "1: " SUMMARY(0) "1/1 Test #1: a ....***Timeout  9.01 sec\n",
+         .needs_known_prefix = true},
+        {"Start 1: outer\n1: Start 1: a\n1: 1: " BANNER
+         "1: 1: " SUMMARY(0) "1: 1/1 Test #1: a ....   Passed  0.01 sec\n"
+                             "1/1 Test #1: outer ....***Timeout  9.01 sec\n",
+         1, .needs_known_prefix = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        for (size_t k = 0; k < G_N_ELEMENTS(PREFIXES); k++) {
+        for (size_t k = 0; k < (CASES[i].needs_known_prefix ? KNOWN_PREFIXES : G_N_ELEMENTS(PREFIXES)); k++) {
             g_autoptr(Report) report = parse_prefixed(PREFIXES[k], CASES[i].log);
             assert_int_equal(report->outcome, OUTCOME_INCONCLUSIVE);
             assert_string_equal(report->reasons->pdata[0], "a test failed");
@@ -356,6 +371,11 @@ static void what_only_resembles_a_test_runner_is_not_read(void **state G_GNUC_UN
                                                  "compiled with 0 errors in 1.20s\n"
                                                  "solver: 3 failed in 0.5s, trying again\n"
                                                  "shard 2/3 failed in 0.25s\n"
+                                                 "Running Test #1: add ... PASS\n"
+                                                 "jit: compiled with 2 warnings in 1.20s\n"
+                                                 "latest result: converged. 40 iterations, 2 failed\n"
+                                                 "last night: FAILED t.py::test_b\n"
+                                                 "[INFO] Start 1: warming up\n"
                                                  "Warm Start 3: 40 iterations\n" SUMMARY(0));
     assert_int_equal(report->outcome, OUTCOME_CLEAN);
     assert_int_equal(report->tests->len, 0);
@@ -383,7 +403,7 @@ int main(void) {
         cmocka_unit_test(unfinished_records_of_all_processes_share_a_limit),
         cmocka_unit_test(what_a_report_quotes_is_bounded),
         cmocka_unit_test(bad_bytes_become_valid_text),
-        cmocka_unit_test(no_prefix_hides_a_failed_or_skipped_test),
+        cmocka_unit_test(tests_are_read_behind_prefixes),
         cmocka_unit_test(what_only_resembles_a_test_runner_is_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

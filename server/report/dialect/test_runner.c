@@ -15,37 +15,27 @@ typedef enum {
     EVENT_CTEST_DONE
 } Event;
 
-#define PYTEST_NAME "(?<![^\\s:])(?<name>[^\\s:]++(?<=\\.py)::[^\\s[]++(?:\\[.{0,400}?\\](?= |$))?)"
+#define PYTEST_NAME "(?<name>[^\\s:]++(?<=\\.py)::[^\\s[]++(?:\\[.{0,400}?\\](?= |$))?)"
 #define PYTEST_RESULT "(?<result>PASSED|FAILED|SKIPPED|XFAIL|XPASS|ERROR)"
 
-/* A line may start a test (`name`), end one (`result`, and `ended` if it says which), or both. One that a program might
- * print as well, such as a bare PASSED, is read only behind a prefix that we know. */
+/* A line may start a test (`name`), end one (`result`, and `ended` if it says which), or both. */
 static struct {
     Event event;
-    const char *sign; /* some of the line that is quicker to look for than the pattern; may be NULL */
     Pattern pattern;
 } LINES[] = {
-    {EVENT_TEST, "[", {"(?:[^[]++|\\[(?! ))*+\\[ ++RUN ++\\] (?<name>\\S++)"}},
-    {EVENT_TEST, "[", {".{0,2000}?\\[ ++(?<result>OK|FAILED|SKIPPED) ++\\] (?<ended>[^\\s,]++)"}},
+    {EVENT_TEST, {"(?:[^[]++|\\[(?! ))*+\\[ ++RUN ++\\] (?<name>\\S++)"}},
+    {EVENT_TEST, {".{0,2000}?\\[ ++(?<result>OK|FAILED|SKIPPED) ++\\] (?<ended>[^\\s,]++)"}},
     /* pytest-xdist's workers, and pytest's short summary. */
-    {EVENT_RESULT, ".py::", {PYTEST_RESULT " " PYTEST_NAME "(?: |$)", ANY_PREFIX}},
-    {EVENT_TEST, ".py::", {PYTEST_NAME " (?|" PYTEST_RESULT "\\b|.{0,2000}?(?<result>PASSED)$)", ANY_PREFIX}},
-    {EVENT_TEST, ".py::", {PYTEST_NAME " "}},
-    {EVENT_PYTEST_END, NULL, {PYTEST_RESULT "(?: \\(.*\\))? *+(?:\\[ *\\d++%\\])?$"}},
-    {EVENT_TEST,
-     "...",
-     {"(?<name>test\\w*+ \\([\\w.]++\\)) \\.\\.\\. ?(?<result>ok$|FAIL$|ERROR$|skipped)?", ANY_PREFIX}},
-    {EVENT_PARALLEL, "via", {"scheduling tests via ", ANY_PREFIX}},
-    {EVENT_PARALLEL, "worker", {"created: \\d++/\\d++ worker", ANY_PREFIX}},
-    {EVENT_CTEST_DONE, "Total", {"Total Test time ", ANY_PREFIX}},
-    /* A name with spaces in the middle of a sentence is the program's own text. */
-    {EVENT_CTEST_START, "Start", {"\\bStart ++(?<number>\\d{1,9}): (?<name>\\S++)$", ANY_PREFIX}},
-    {EVENT_CTEST_START, "Start", {"(?<!\\w|[a-z] )Start ++(?<number>\\d{1,9}): (?<name>.*\\S)", ANY_PREFIX}},
+    {EVENT_RESULT, {"(?:\\[gw\\d++\\] (?:\\[[ \\d/%]++\\] )?)?" PYTEST_RESULT " " PYTEST_NAME "(?: |$)"}},
+    {EVENT_TEST, {PYTEST_NAME " (?|" PYTEST_RESULT "\\b|.{0,2000}?(?<result>PASSED)$)?"}},
+    {EVENT_PYTEST_END, {PYTEST_RESULT "(?: \\(.*\\))? *+(?:\\[ *\\d++%\\])?$"}},
+    {EVENT_TEST, {"(?<name>test\\w*+ \\([\\w.]++\\)) \\.\\.\\. ?(?<result>ok$|FAIL$|ERROR$|skipped)?"}},
+    {EVENT_PARALLEL, {"scheduling tests via |created: \\d++/\\d++ worker"}},
+    {EVENT_CTEST_DONE, {"Total Test time "}},
+    {EVENT_CTEST_START, {"Start ++(?<number>\\d{1,9}): (?<name>.*\\S)"}},
     {EVENT_CTEST_END,
-     "#",
-     {"(?:Test|MemCheck) ++#(?<number>\\d{1,9}): (?<name>.{1,512}?) \\.++"
-      "(?: ++|\\*\\*\\*)(?<result>\\w++)",
-      ANY_PREFIX}},
+     {"(?:\\d++/\\d++ ++)?(?:Test|MemCheck) ++#(?<number>\\d{1,9}): (?<name>.{1,512}?) \\.++"
+      "(?: ++|\\*\\*\\*)(?<result>\\w++)"}},
 };
 
 typedef struct {
@@ -84,12 +74,6 @@ static void read_test(Reading *reading, Stream *stream, const Match *match) {
     stream->test = -1;
 }
 
-static int add_ctest(Reading *reading, Stream *stream, const Match *match) {
-    int test = tests_add(reading, stream, match_get(match, "name"));
-    tests_set_runner(reading, test, "ctest");
-    return test;
-}
-
 /* CTest puts a test's number before its output, behind the labels of CTest's own lines. */
 static char *label_of_ctest(const Stream *stream, const Match *match) {
     const char *last_slash = strrchr(stream->label, '/');
@@ -103,16 +87,16 @@ static void read_ctest(Reading *reading, Stream *stream, Event event, const Matc
     g_autofree char *label = label_of_ctest(stream, match);
     stream->ctest = -1;
     if (event == EVENT_CTEST_START) {
-        if (g_hash_table_size(reading->ctests) < MAX_RUNNING_CTESTS)
-            g_hash_table_insert(reading->ctests, g_steal_pointer(&label),
-                                GINT_TO_POINTER(add_ctest(reading, stream, match) + 1));
+        if (g_hash_table_size(reading->ctests) == MAX_RUNNING_CTESTS)
+            return;
+        int test = tests_add(reading, stream, match_get(match, "name"));
+        tests_set_runner(reading, test, "ctest");
+        g_hash_table_insert(reading->ctests, g_steal_pointer(&label), GINT_TO_POINTER(test + 1));
         return;
     }
     int test = GPOINTER_TO_INT(g_hash_table_lookup(reading->ctests, label)) - 1;
     if (test >= 0)
         streams_close(reading, label);
-    else
-        test = add_ctest(reading, stream, match);
     g_hash_table_remove(reading->ctests, label);
     TestResult result = result_of(match_get(match, "result"));
     tests_end(reading, test, result);
@@ -129,7 +113,7 @@ static bool is_in_pytest(const Reading *reading, const Stream *stream) {
 static bool read_test_runner(Reading *reading, Stream *stream, Span text) {
     Match match;
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
-        if ((LINES[i].sign && !span_find(text, LINES[i].sign)) || !pattern_match(&LINES[i].pattern, text, &match))
+        if (!pattern_match(&LINES[i].pattern, text, &match))
             continue;
         if (LINES[i].event == EVENT_PYTEST_END && !is_in_pytest(reading, stream))
             break;

@@ -17,33 +17,28 @@ static struct {
     Pattern pattern;
     Meaning meaning;
 } SINGLE_NUMBERS[] = {
-    {{"\\[=++\\] " NUMBER " tests? from \\d++ test \\w++ ran\\.", ANY_PREFIX}, {.ran = 1}},
-    {{"\\[ ++PASSED ++\\] " NUMBER " tests?\\.", ANY_PREFIX}, {.passed = 1}},
-    {{"\\[ ++SKIPPED ++\\] " NUMBER " tests?[.,]", ANY_PREFIX}, {.ran = -1, .skipped = 1}},
-    {{"\\[ ++FAILED ++\\] " NUMBER " tests?,", ANY_PREFIX}, {.failed = true}},
-    {{"YOU HAVE " NUMBER " DISABLED TEST", ANY_PREFIX}, {.skipped = 1}},
-    {{"Ran " NUMBER " tests? in \\d++\\.\\d++s$", ANY_PREFIX}, {.ran = 1, .passed = 1}},
-    {{"All tests passed \\(\\d++ assertions? in " NUMBER " test cases?\\)", ANY_PREFIX}, {.ran = 1, .passed = 1}},
-    {{"Passed (?:all |both )?" NUMBER " test cases? ", ANY_PREFIX}, {.ran = 1, .passed = 1}},
+    {{".{0,200}?\\[=++\\] " NUMBER " tests? from \\d++ test \\w++ ran\\."}, {.ran = 1}},
+    {{".{0,200}?\\[ ++PASSED ++\\] " NUMBER " tests?\\."}, {.passed = 1}},
+    {{".{0,200}?\\[ ++SKIPPED ++\\] " NUMBER " tests?[.,]"}, {.ran = -1, .skipped = 1}},
+    {{".{0,200}?\\[ ++FAILED ++\\] " NUMBER " tests?,"}, {.failed = true}},
+    {{"YOU HAVE " NUMBER " DISABLED TEST"}, {.skipped = 1}},
+    {{"Ran " NUMBER " tests? in \\d++\\.\\d++s$"}, {.ran = 1, .passed = 1}},
+    {{"All tests passed \\(\\d++ assertions? in " NUMBER " test cases?\\)"}, {.ran = 1, .passed = 1}},
+    {{"Passed (?:all |both )?" NUMBER " test cases? "}, {.ran = 1, .passed = 1}},
 };
 
-static Pattern NO_TESTS = {"no tests ran in \\d|No tests ran$|No tests were found!!!|(?:no|\\d) tests? collected ",
-                           ANY_PREFIX};
+static Pattern NO_TESTS = {
+    "(?:=++ )?(?:no tests ran in \\d|No tests ran$|No tests were found!!!|(?:no|[\\d/]++) tests? collected )"};
 /* pytest counts such a test twice: by its own result, and as an error. */
-static Pattern TEARDOWN_ERROR = {"_ ERROR at teardown of ", ANY_PREFIX};
+static Pattern TEARDOWN_ERROR = {"_++ ERROR at teardown of "};
 
-/* `12 passed, 1 skipped in 3.20s`. Programs say such things too, so behind other text it must be just as pytest's. */
-static Pattern PYTEST = {
-    "(?:=++ )?(?<list>\\d++ [a-z][a-z ]*?(?:, \\d++ [a-z][a-z ]*?)*) in \\d++\\.\\d++(?:s| seconds)\\b"};
-static Pattern PREFIXED_PYTEST = {
-    "(?<![\\w./])(?<list>[1-9]\\d*+ (?:x?failed|x?passed|skipped|deselected|warnings?|errors?|subtests \\w++)"
-    "(?:, \\d++ [a-z][a-z ]*?)*) in \\d++\\.\\d\\ds(?: \\([\\d:]++\\))?(?: =++)?$",
-    ANY_PREFIX};
-/* `test cases: 3 | 2 passed | 1 failed` and `test result: ok. 2 passed; 1 ignored`. */
-static Pattern CASES = {"test (?:cases: ++\\d++ \\||result: \\w++\\.)(?<list>.++)", ANY_PREFIX};
+/* `12 passed, 1 skipped in 3.20s`, `test cases: 3 | 2 passed | 1 failed` and `test result: ok. 2 passed; 1 ignored`. */
+static Pattern WORDED = {
+    "(?:=++ )?(?<list>\\d++ [a-z][a-z ]*?(?:, \\d++ [a-z][a-z ]*?)*) in \\d++\\.\\d++(?:s| seconds)\\b"
+    "|(?:(?:\\[doctest\\] )?test cases: ++\\d++ \\||test result: \\w++\\.)(?<cases>.++)"};
 static Pattern WORDED_ITEM = {"[ ,|;]*+" NUMBER " (?<word>[a-z]++(?: [a-z]++)*+)"};
 /* `OK (skipped=2)` and `FAILED (failures=1, errors=1)`. */
-static Pattern UNITTEST = {"(?:OK|FAILED) \\((?<list>[a-z ]++=\\d.*)\\)$", ANY_PREFIX};
+static Pattern UNITTEST = {"(?:OK|FAILED) \\((?<list>[a-z ]++=\\d.*)\\)$"};
 static Pattern UNITTEST_ITEM = {"[ ,]*+(?<word>[a-z ]++)=" NUMBER};
 
 /* A test that is expected to fail proves no more than one that is skipped. */
@@ -97,10 +92,11 @@ static bool read_totals(Reading *reading, Stream *stream, Span text) {
         count(reading, stream, PASSED, 0);
     } else if (pattern_match(&TEARDOWN_ERROR, text, NULL)) {
         count(reading, stream, (Meaning){.ran = -1}, 1);
-    } else if (pattern_match(&PYTEST, text, &match) || pattern_match(&PREFIXED_PYTEST, text, &match) ||
-               pattern_match(&CASES, text, &match)) {
+    } else if (pattern_match(&WORDED, text, &match)) {
+        Span list = match_get(&match, "list");
         /* pytest says "2 warnings in 0.01s" of a run without tests. */
-        if (!read_list(reading, stream, &WORDED_ITEM, match_get(&match, "list")) && span_find(text, " warning"))
+        if (!read_list(reading, stream, &WORDED_ITEM, list.at ? list : match_get(&match, "cases")) &&
+            span_find(text, " warning"))
             count(reading, stream, PASSED, 0);
     } else if (pattern_match(&UNITTEST, text, &match)) {
         /* Its line before counted them all as passed. */

@@ -4,8 +4,8 @@ void lead_learn(Lead *lead, Span line, const char *start) {
     Span before = span_before(line, start), trimmed = span_trim(before);
     if (lead_skip(lead, before).at > before.at)
         return;
-    /* Without a space after it, it is only the program's unfinished line. */
-    bool is_apart = span_end(trimmed) < start;
+    /* Without a space or a colon after it, it is only the program's unfinished line. */
+    bool is_apart = span_end(trimmed) < start || span_ends(trimmed, ":");
     lead->size = is_apart && trimmed.size <= sizeof lead->text ? trimmed.size : 0;
     memcpy(lead->text, trimmed.at, lead->size);
 }
@@ -24,5 +24,5 @@ Span lead_skip(const Lead *lead, Span line) {
         }
     }
     Span text = span_trim_start(rest);
-    return text.at > rest.at || !rest.size ? text : line;
+    return text.at > rest.at || !rest.size || span_ends(span_before(line, rest.at), ":") ? text : line;
 }

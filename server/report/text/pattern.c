@@ -30,25 +30,19 @@ static void find_first_bytes(CompiledPattern *compiled) {
     }
 }
 
-static CompiledPattern *compile(const Pattern *pattern) {
+static CompiledPattern *compile(const char *regex) {
     CompiledPattern *compiled = g_new0(CompiledPattern, 1);
     int status;
     size_t offset;
-    uint32_t options = pattern->reach ? PCRE2_USE_OFFSET_LIMIT : PCRE2_ANCHORED;
-    compiled->code = pcre2_compile((PCRE2_SPTR)pattern->regex, PCRE2_ZERO_TERMINATED, options, &status, &offset, NULL);
+    compiled->code = pcre2_compile((PCRE2_SPTR)regex, PCRE2_ZERO_TERMINATED, PCRE2_ANCHORED, &status, &offset, NULL);
     uint32_t groups = 0, named = 0, entry_size = 0;
     pcre2_pattern_info(compiled->code, PCRE2_INFO_CAPTURECOUNT, &groups);
     if (!compiled->code || groups >= PATTERN_MAX_GROUPS)
-        g_error("bad pattern at offset %zu: %s", offset, pattern->regex);
+        g_error("bad pattern at offset %zu: %s", offset, regex);
     compiled->is_native = pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE) == 0;
     compiled->context = pcre2_match_context_create(NULL);
     pcre2_set_match_limit(compiled->context, MATCH_LIMIT);
-    if (pattern->reach) {
-        pcre2_set_offset_limit(compiled->context, pattern->reach);
-        memset(compiled->may_start, true, sizeof compiled->may_start);
-    } else {
-        find_first_bytes(compiled);
-    }
+    find_first_bytes(compiled);
 
     const char *entry = NULL;
     pcre2_pattern_info(compiled->code, PCRE2_INFO_NAMECOUNT, &named);
@@ -92,6 +86,6 @@ __attribute__((noinline)) static bool run(const CompiledPattern *compiled, Span 
 
 bool pattern_match(Pattern *pattern, Span text, Match *match) {
     if (g_once_init_enter(&pattern->compiled))
-        g_once_init_leave(&pattern->compiled, compile(pattern));
+        g_once_init_leave(&pattern->compiled, compile(pattern->regex));
     return (!text.size || pattern->compiled->may_start[(uint8_t)*text.at]) && run(pattern->compiled, text, match);
 }

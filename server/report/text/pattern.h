@@ -1,14 +1,13 @@
-/* Regular expressions with named groups, compiled on first use by any thread. */
+/* Regular expressions with named groups, anchored at the start and compiled on first use by any thread. */
 #pragma once
 
 #include "report/text/span.h"
 
 enum { PATTERN_MAX_GROUPS = 8 };
 
-/* Give it static storage and leave `compiled` alone. */
+/* Give it static storage and set only `regex`. */
 typedef struct {
     const char *regex;
-    unsigned reach; /* how many bytes may stand before a match; 0 anchors it at the start */
     struct CompiledPattern *compiled;
 } Pattern;
 

@@ -15,6 +15,7 @@ static Pattern TIMESTAMP = {
 static Pattern OTHER_FILLER = {
     BYTE_ORDER_MARK
     "|\\[ *\\d+\\.\\d+\\]"                       /* dmesg */
+    "|(?:DEBUG|INFO):[\\w.]++:"                  /* Python's logging */
     "|(?:>|&gt;|//|#|\\*|E)(?= |$)|>(?=>)"       /* quoted, commented out, or echoed by pytest */
     "|<pre>|<code>|`{1,3}"};
 
@@ -22,7 +23,7 @@ static Pattern LABEL = {
     "(?|(\\d{1,6}):(?: |$)"                      /* CTest, srun */
     "|(\\[[^]\\s]{1,60}\\])<std(?:out|err)>:"    /* Open MPI */
     "|(\\[(?:rank|default)? ?\\d{1,6}\\]):?"     /* MPICH, torchrun */
-    "|(\\[pod/[^]\\s]{1,320}\\])(?: |$)"       /* kubectl logs --prefix */
+    "|(\\[pod/[^]\\s]{1,320}\\])(?: |$)"         /* kubectl logs --prefix */
     "|From worker (\\d+):"                       /* Julia */
     "|\\(([\\w.]{0,40} ?pid=\\d+)[^)]{0,40}\\)"  /* Ray, vLLM */
     "|(#\\d+) \\d+\\.\\d+(?: |$))"};             /* docker build */

@@ -7,9 +7,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { LABEL_MAX_SIZE = 96, PREFIX_MEMO_WORDS = 16 };
-/* The reach of a Pattern for a line that is told from ordinary output whatever stands before it, such as a logger's
- * `INFO:runner:`. */
-enum { ANY_PREFIX = 200 };
 
 typedef struct {
     size_t size;                /* of the whole prefix, with the spaces after it */
