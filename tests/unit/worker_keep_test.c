@@ -1,4 +1,4 @@
-/* What a reduction must keep of a fault inside a library's kernel, judged on captured logs. */
+/* What a reduction must keep of a fault, judged on logs. */
 #include "worker/reduce/keep.h"
 
 #include <setjmp.h>
@@ -13,6 +13,7 @@ typedef struct {
 
 static const char SOURCE[] = "int main() { prepare(); call_library(); call_library_again(); }";
 enum { CALL_LINE = 3, OTHER_CALL_LINE = 4 };
+static BuiltProgram program;
 
 static GString *log_with_call_at(const LibraryCase *library, int line) {
     g_autofree char *path = g_build_filename("tests/captures", library->capture, NULL), *captured = NULL;
@@ -23,26 +24,20 @@ static GString *log_with_call_at(const LibraryCase *library, int line) {
     return log;
 }
 
-static void check_library(const LibraryCase *library) {
-    g_autoptr(TokenPool) pool = token_pool_new();
-    g_autoptr(GArray) tokens = tokens_new();
-    tokens_start_file(tokens, pool, "reduced.cu");
-    tokens_read(tokens, pool, SOURCE, strlen(SOURCE));
-    g_autoptr(Outline) outline = outline_new(pool, tokens);
-    g_autoptr(GHashTable) no_marks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) printed = print_program(outline, no_marks);
-    g_autoptr(GBytes) bytes = g_bytes_new_static(SOURCE, strlen(SOURCE));
-    g_autoptr(Reproducer) reproducer = reproducer_open("reduced.cu", bytes, NULL);
-    BuiltProgram program = {outline, printed, reproducer};
+static Keep *keep_of(char *log) {
     g_autoptr(Goal) anything = goal_new();
     goal_add(anything, (Fault){0}, &(Expectation){0});
-
-    g_autoptr(GString) log = log_with_call_at(library, CALL_LINE);
-    g_autoptr(Keep) keep = keep_new(program, &(ProgramRun){log->str}, TOOL_MEMCHECK, anything);
+    Keep *keep = keep_new(program, &(ProgramRun){log}, TOOL_MEMCHECK, anything);
     assert_non_null(keep);
-    TokenRange call = printed_statement(printed, "reduced.cu", CALL_LINE);
-    assert_string_equal(outline->tokens[call.first].text, "call_library");
-    assert_true(id_set_has(keep_fault_tokens(keep), &outline->tokens[call.first]));
+    return keep;
+}
+
+static void check_library(const LibraryCase *library) {
+    g_autoptr(GString) log = log_with_call_at(library, CALL_LINE);
+    g_autoptr(Keep) keep = keep_of(log->str);
+    const Token *call = &program.outline->tokens[printed_statement(program.printed, "reduced.cu", CALL_LINE).first];
+    assert_string_equal(call->text, "call_library");
+    assert_true(id_set_has(keep_fault_tokens(keep), call));
     assert_true(keep_holds(keep, program, &(ProgramRun){log->str}));
 
     g_autoptr(GString) other_call = log_with_call_at(library, OTHER_CALL_LINE);
@@ -61,7 +56,68 @@ static void the_call_stands_for_a_librarys_kernel(G_GNUC_UNUSED void **state) {
         check_library(&CASES[i]);
 }
 
+/* The threads that a log shows, of those that write `out[thread]` into an array of `length`. */
+typedef struct {
+    int length, first, last;
+} Overrun;
+
+static char *log_of(Overrun overrun) {
+    GString *log = g_string_new("========= COMPUTE-SANITIZER\n");
+    for (int thread = overrun.first; thread <= overrun.last; thread++)
+        g_string_append_printf(
+            log,
+            "========= Invalid __global__ write of size 4 bytes\n"
+            "=========     at fill(int *)+0x70 in reduced.cu:%d\n"
+            "=========     by thread (%d,0,0) in block (0,0,0)\n"
+            "=========     Access to 0x7f000000%04x is out of bounds\n"
+            "=========     and is %d bytes after the nearest allocation at 0x7f0000000000 of size %d bytes\n"
+            "========= \n",
+            CALL_LINE, thread, 4 * thread, 4 * (thread - overrun.length) + 1, 4 * overrun.length);
+    g_string_append_printf(log, "========= ERROR SUMMARY: %d errors\n", overrun.last - overrun.first + 1);
+    return g_string_free(log, false);
+}
+
+static bool keeps(Overrun original, Overrun candidate) {
+    g_autofree char *original_log = log_of(original), *candidate_log = log_of(candidate);
+    g_autoptr(Keep) keep = keep_of(original_log);
+    return keep_holds(keep, program, &(ProgramRun){candidate_log});
+}
+
+static void which_warps_report_makes_no_difference(G_GNUC_UNUSED void **state) {
+    static const Overrun RUNS[] = {{11, 11, 31}, {11, 32, 35}, {11, 11, 35}};
+    for (size_t i = 0; i < G_N_ELEMENTS(RUNS); i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(RUNS); j++)
+            assert_true(keeps(RUNS[i], RUNS[j]));
+        assert_false(keeps(RUNS[i], (Overrun){10, 11, 31}));
+    }
+    assert_true(keeps((Overrun){30, 30, 33}, (Overrun){30, 30, 70}));
+}
+
+static void an_overrun_within_a_warp_may_not_grow_or_move(G_GNUC_UNUSED void **state) {
+    static const Overrun ORIGINALS[] = {{11, 11, 11}, {11, 11, 25}, {32, 32, 32}, {32, 32, 35}, {11, 64, 64}};
+    for (const Overrun *original = ORIGINALS; original < ORIGINALS + G_N_ELEMENTS(ORIGINALS); original++) {
+        assert_true(keeps(*original, *original));
+        assert_false(keeps(*original, (Overrun){original->length, original->first, original->last + 1}));
+        assert_false(keeps(*original, (Overrun){original->length, 96, 96}));
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_call_stands_for_a_librarys_kernel)};
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_autoptr(GArray) tokens = tokens_new();
+    tokens_start_file(tokens, pool, "reduced.cu");
+    tokens_read(tokens, pool, SOURCE, strlen(SOURCE));
+    g_autoptr(Outline) outline = outline_new(pool, tokens);
+    g_autoptr(GHashTable) no_marks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) printed = print_program(outline, no_marks);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(SOURCE, strlen(SOURCE));
+    g_autoptr(Reproducer) reproducer = reproducer_open("reduced.cu", bytes, NULL);
+    program = (BuiltProgram){outline, printed, reproducer};
+
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_call_stands_for_a_librarys_kernel),
+        cmocka_unit_test(which_warps_report_makes_no_difference),
+        cmocka_unit_test(an_overrun_within_a_warp_may_not_grow_or_move),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,8 +4,7 @@
 #include "report/kernel_name.h"
 
 enum {
-    /* With more records than one warp makes, which of them come first is chance. */
-    STEADY_RECORDS = 32,
+    WARP_THREADS = 32,
     /* Where compute-sanitizer stops printing, a count says nothing. */
     PRINT_LIMIT = 100,
 };
@@ -234,18 +233,40 @@ static bool touches_allocation(const Finding *finding, int64_t size) {
     return false;
 }
 
+static bool same_warp(const Sample *a, const Sample *b) {
+    return memcmp(&a->block, &b->block, sizeof a->block) == 0 && a->thread.y == b->thread.y &&
+           a->thread.z == b->thread.z && a->thread.x / WARP_THREADS == b->thread.x / WARP_THREADS;
+}
+
+/* memcheck ends a kernel at its first fault, so which warps get to report is chance: where threads 11 to 35 overrun, a
+ * log may have 11 to 31, 32 to 35, or all. It has them all only if they start and end inside one warp. */
+static bool may_lack_warps(const Keep *keep) {
+    const Finding *finding = keep->finding;
+    const Sample *first = &finding->samples[0];
+    if (keep->tool != TOOL_MEMCHECK || !finding->sample_count || !first->has_thread)
+        return false;
+    for (unsigned i = 1; i < finding->sample_count; i++)
+        if (!same_warp(first, &finding->samples[i]))
+            return true;
+    unsigned lane = first->thread.x % WARP_THREADS;
+    bool starts_at_allocation = keep->fault.distance <= keep->fault.size;
+    return lane + finding->count >= WARP_THREADS || (lane == 0 && finding->count > 1 && !starts_at_allocation);
+}
+
 /* A fault that more threads make, or that reaches further, has lost a check that the original had. */
 static bool same_relation(const Keep *keep, const Finding *finding, const Fault *found) {
     const Fault *kept = &keep->fault;
     if (fault_is(kept, KIND_RACE))
         return true;
-    if (kept->size != found->size || (keep->finding->count < PRINT_LIMIT && finding->count > keep->finding->count))
+    bool is_counted = keep->finding->count < PRINT_LIMIT && !may_lack_warps(keep);
+    if (kept->size != found->size || (is_counted && finding->count > keep->finding->count))
         return false;
     /* An overrun that nears the next allocation has records before that one too, which may go with it. */
     if (kept->sides == BOTH_SIDES)
         return found->sides && !(found->sides & ~BOTH_SIDES) &&
                (is_wild(keep->finding) || touches_allocation(finding, kept->allocation_size));
-    bool is_steady = keep->finding->count <= STEADY_RECORDS;
+    /* With more records than one warp makes, which of them come first is chance. */
+    bool is_steady = is_counted && keep->finding->count <= WARP_THREADS;
     return kept->sides == found->sides && kept->allocation_size == found->allocation_size &&
            (!is_steady || (kept->distance == found->distance && farthest(finding) <= farthest(keep->finding)));
 }

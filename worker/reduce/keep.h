@@ -1,7 +1,7 @@
 /*
  * The fault that every candidate must keep. This is stricter than a replay's rule (replay/goal.h), which it includes,
  * because here the program is known: the fault must be at the very same statement, against an allocation from the same
- * statement, of the same size and at the same distance, and no new fault may come with it.
+ * statement, of the same size and, as far as logs tell, at the same distance, and no new fault may come with it.
  */
 #pragma once
 
