@@ -115,6 +115,14 @@ static void each_sort_of_wrapping_is_cut_away(G_GNUC_UNUSED void **state) {
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
 
+static void a_device_allocation_keeps_its_size(G_GNUC_UNUSED void **state) {
+    static const char *const CASES[][3] = {
+        {"int main() { fill(2 * 64 * 4); CHECK(cudaMalloc(&p, 2 * 64 * 4)); FAULT(); }",
+         "fill\\(.*64.*cudaMalloc\\(&p, .*FAULT", "int main() { fill(64); cudaMalloc(&p, 2 * 64 * 4); FAULT(); }"},
+    };
+    assert_cut_down(CASES, G_N_ELEMENTS(CASES));
+}
+
 static void macros_go_unless_the_fault_has_them(G_GNUC_UNUSED void **state) {
     static const char *const CASES[][3] = {
         {"#define A 1\n#define B(x) (A + x)\n#ifndef C\n#define C 2\n#endif\nint main() {\n#define D\nFAULT();\n#undef D\n}",
@@ -235,6 +243,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
         cmocka_unit_test(each_sort_of_wrapping_is_cut_away),
+        cmocka_unit_test(a_device_allocation_keeps_its_size),
         cmocka_unit_test(macros_go_unless_the_fault_has_them),
         cmocka_unit_test(a_driver_loses_its_other_cases_at_once),
         cmocka_unit_test(unused_classes_go_whole_with_their_methods),

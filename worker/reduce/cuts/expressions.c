@@ -65,11 +65,17 @@ static void cut_list_items(Walk walk, int open) {
         cut_expression(walk, int_at(starts, i), int_at(starts, i + 1) - 1);
 }
 
+/* Device allocations lie side by side, so one that a cut has shrunk is overrun without a record. */
+static bool gives_an_allocations_size(const Outline *outline, int open) {
+    return token_is(outline, open - 1, "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocPitch cuMemAlloc");
+}
+
 /* What is in the brackets of a range, other than a lambda's parameters and body. */
 static void cut_brackets(Walk walk, int first, int end) {
     const Outline *outline = walk.list->outline;
     for (int at = first; at < end; at = token_skip(outline, at))
-        if (token_is(outline, at, "( [ { <<<") && outline->partner[at] > at && outline->node_of[at + 1] == walk.node)
+        if (token_is(outline, at, "( [ { <<<") && outline->partner[at] > at && outline->node_of[at + 1] == walk.node &&
+            !gives_an_allocations_size(outline, at))
             cut_list_items(walk, at);
 }
 
