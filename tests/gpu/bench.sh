@@ -41,8 +41,11 @@ for case in {1..8}; do write_case "$case" "$kernels"; done
 
 start=$(now)
 for case in {1..8}; do submit "case$case" off-by-one/13.0-lineinfo "$scratch/case$case/slow-build.cu"; done
-worker run --drain 2>"$scratch/worker.log" || { cat "$scratch/worker.log" && exit 1; }
+worker run --drain 2>&1 | while read -r line; do echo "$(($(now) - start)) $line"; done >"$scratch/worker.log" ||
+    { cat "$scratch/worker.log" && exit 1; }
 grid=$(($(now) - start))
+ready=$(grep -m1 ' offering ' "$scratch/worker.log" | cut -d' ' -f1)
+first_verdict=$(grep -m1 ' built by ' "$scratch/worker.log" | cut -d' ' -f1)
 grid_hits=$(for case in {1..8}; do reproducer "case$case"; done | jq -s '[.[].grid.cells[].hits] | add')
 
 loop_hits=0 building=0
@@ -61,7 +64,9 @@ loop=$(($(now) - start))
 
 cells=$((8 * ${#builds[@]}))
 echo "$cells cells; a build takes $(seconds $((building / cells))) ($kernels kernels)"
-echo "shell loop: $(seconds $loop), $loop_hits reproduced"
+echo "shell loop: $(seconds $loop), $loop_hits reproduced; a run takes $(((loop - building) / cells)) ms"
 echo "Warpwatch:  $(seconds $grid), $grid_hits reproduced, from the first upload to the last verdict"
+echo "  ready after $(seconds "$ready"), the first verdict after $(seconds "$first_verdict")," \
+    "then one every $(((grid - first_verdict) / (cells - 1))) ms"
 printf '%d.%02d times as fast\n' $((loop / grid)) $((loop * 100 / grid % 100))
 ((grid_hits == cells && loop_hits == cells))
