@@ -56,9 +56,9 @@ static void the_call_stands_for_a_librarys_kernel(G_GNUC_UNUSED void **state) {
         check_library(&CASES[i]);
 }
 
-/* The threads that a log shows, of those that write `out[thread]` into an array of `length`. */
+/* The threads that a log shows, of those that write `out[thread + shift]` into an array of `length`. */
 typedef struct {
-    int length, first, last;
+    int length, first, last, shift;
 } Overrun;
 
 static char *log_of(Overrun overrun) {
@@ -72,7 +72,8 @@ static char *log_of(Overrun overrun) {
             "=========     Access to 0x7f000000%04x is out of bounds\n"
             "=========     and is %d bytes after the nearest allocation at 0x7f0000000000 of size %d bytes\n"
             "========= \n",
-            CALL_LINE, thread, 4 * thread, 4 * (thread - overrun.length) + 1, 4 * overrun.length);
+            CALL_LINE, thread, 4 * (thread + overrun.shift), 4 * (thread + overrun.shift - overrun.length) + 1,
+            4 * overrun.length);
     g_string_append_printf(log, "========= ERROR SUMMARY: %d errors\n", overrun.last - overrun.first + 1);
     return g_string_free(log, false);
 }
@@ -90,14 +91,21 @@ static void which_warps_report_makes_no_difference(G_GNUC_UNUSED void **state) {
             assert_true(keeps(RUNS[i], RUNS[j]));
         assert_false(keeps(RUNS[i], (Overrun){10, 11, 31}));
     }
-    assert_true(keeps((Overrun){30, 30, 33}, (Overrun){30, 30, 70}));
+    assert_true(keeps((Overrun){30, 30, 31}, (Overrun){30, 30, 70}));
+}
+
+static void a_warp_that_both_logs_show_must_fault_alike(G_GNUC_UNUSED void **state) {
+    assert_false(keeps((Overrun){11, 11, 31}, (Overrun){11, 11, 31, 250}));
+    assert_false(keeps((Overrun){11, 32, 35}, (Overrun){11, 32, 63}));
 }
 
 static void an_overrun_within_a_warp_may_not_grow_or_move(G_GNUC_UNUSED void **state) {
-    static const Overrun ORIGINALS[] = {{11, 11, 11}, {11, 11, 25}, {32, 32, 32}, {32, 32, 35}, {11, 64, 64}};
+    static const Overrun ORIGINALS[] = {{11, 11, 11}, {11, 11, 25}, {32, 32, 32}, {32, 32, 35},
+                                        {11, 64, 64}, {31, 31, 31}, {8, 0, 3, 24}};
     for (const Overrun *original = ORIGINALS; original < ORIGINALS + G_N_ELEMENTS(ORIGINALS); original++) {
         assert_true(keeps(*original, *original));
-        assert_false(keeps(*original, (Overrun){original->length, original->first, original->last + 1}));
+        assert_false(
+            keeps(*original, (Overrun){original->length, original->first, original->last + 1, original->shift}));
         assert_false(keeps(*original, (Overrun){original->length, 96, 96}));
     }
 }
@@ -117,6 +125,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_call_stands_for_a_librarys_kernel),
         cmocka_unit_test(which_warps_report_makes_no_difference),
+        cmocka_unit_test(a_warp_that_both_logs_show_must_fault_alike),
         cmocka_unit_test(an_overrun_within_a_warp_may_not_grow_or_move),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,6 +119,9 @@ static void a_device_allocation_keeps_its_size(G_GNUC_UNUSED void **state) {
     static const char *const CASES[][3] = {
         {"int main() { fill(2 * 64 * 4); CHECK(cudaMalloc(&p, 2 * 64 * 4)); FAULT(); }",
          "fill\\(.*64.*cudaMalloc\\(&p, .*FAULT", "int main() { fill(64); cudaMalloc(&p, 2 * 64 * 4); FAULT(); }"},
+        {"int main() { size_t bytes = 2 * 64 * 4; cudaMalloc<float>(&p, bytes); FAULT(); }",
+         "(64.*cudaMalloc<float>\\(&p, bytes|cudaMalloc<float>\\(&p, [^;]*64).*FAULT",
+         "int main() { cudaMalloc<float>(&p, 2 * 64 * 4); FAULT(); }"},
     };
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }

@@ -239,7 +239,8 @@ static bool same_warp(const Sample *a, const Sample *b) {
 }
 
 /* memcheck ends a kernel at its first fault, so which warps get to report is chance: where threads 11 to 35 overrun, a
- * log may have 11 to 31, 32 to 35, or all. It has them all only if they start and end inside one warp. */
+ * log may have 11 to 31, 32 to 35, or all. One whose threads start and end inside a warp is taken to have them all, as
+ * is that of an overrun by one element. */
 static bool may_lack_warps(const Keep *keep) {
     const Finding *finding = keep->finding;
     const Sample *first = &finding->samples[0];
@@ -248,9 +249,34 @@ static bool may_lack_warps(const Keep *keep) {
     for (unsigned i = 1; i < finding->sample_count; i++)
         if (!same_warp(first, &finding->samples[i]))
             return true;
+    bool starts_at_allocation = keep->fault.sides == SIDE_AFTER && keep->fault.distance <= keep->fault.size;
+    if (starts_at_allocation && finding->count == 1)
+        return false;
     unsigned lane = first->thread.x % WARP_THREADS;
-    bool starts_at_allocation = keep->fault.distance <= keep->fault.size;
-    return lane + finding->count >= WARP_THREADS || (lane == 0 && finding->count > 1 && !starts_at_allocation);
+    bool may_start_earlier =
+        lane == 0 && finding->count > 1 && !starts_at_allocation && !same_warp(first, &(Sample){0});
+    return may_start_earlier || lane + finding->count >= WARP_THREADS;
+}
+
+/* A warp that does report shows all of its faults, so the original's log may rule a record out. */
+static bool rules_out(const Finding *original, const Sample *sample) {
+    bool is_covered = false;
+    for (const Sample *known = original->samples; known < original->samples + original->sample_count; known++) {
+        if (!same_warp(known, sample))
+            continue;
+        bool same_thread = known->thread.x == sample->thread.x;
+        if (same_thread && known->distance == sample->distance)
+            return false;
+        is_covered |= same_thread || original->count == original->sample_count;
+    }
+    return is_covered;
+}
+
+static bool warps_agree(const Finding *original, const Finding *finding) {
+    for (unsigned i = 0; i < finding->sample_count; i++)
+        if (rules_out(original, &finding->samples[i]))
+            return false;
+    return true;
 }
 
 /* A fault that more threads make, or that reaches further, has lost a check that the original had. */
@@ -258,17 +284,20 @@ static bool same_relation(const Keep *keep, const Finding *finding, const Fault 
     const Fault *kept = &keep->fault;
     if (fault_is(kept, KIND_RACE))
         return true;
-    bool is_counted = keep->finding->count < PRINT_LIMIT && !may_lack_warps(keep);
+    bool is_partial = may_lack_warps(keep), is_counted = !is_partial && keep->finding->count < PRINT_LIMIT;
     if (kept->size != found->size || (is_counted && finding->count > keep->finding->count))
         return false;
     /* An overrun that nears the next allocation has records before that one too, which may go with it. */
     if (kept->sides == BOTH_SIDES)
         return found->sides && !(found->sides & ~BOTH_SIDES) &&
                (is_wild(keep->finding) || touches_allocation(finding, kept->allocation_size));
+    if (kept->sides != found->sides || kept->allocation_size != found->allocation_size)
+        return false;
+    if (is_partial)
+        return warps_agree(keep->finding, finding);
     /* With more records than one warp makes, which of them come first is chance. */
-    bool is_steady = is_counted && keep->finding->count <= WARP_THREADS;
-    return kept->sides == found->sides && kept->allocation_size == found->allocation_size &&
-           (!is_steady || (kept->distance == found->distance && farthest(finding) <= farthest(keep->finding)));
+    return keep->finding->count > WARP_THREADS ||
+           (kept->distance == found->distance && farthest(finding) <= farthest(keep->finding));
 }
 
 static bool is_kept_fault(const Keep *keep, BuiltProgram program, const Finding *finding, GStringChunk *texts) {

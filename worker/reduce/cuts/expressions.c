@@ -4,6 +4,7 @@
 
 #define COMPARISONS "== != < > <= >="
 #define ASSIGNMENTS "= += -= *= /= %= |= &= ^= <<="
+#define DEVICE_ALLOCATIONS "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocPitch cuMemAlloc"
 
 enum { MAX_DEPTH = 12, WORTH_ZERO = 4, WORTH_ONE = 8 };
 
@@ -66,8 +67,21 @@ static void cut_list_items(Walk walk, int open) {
 }
 
 /* Device allocations lie side by side, so one that a cut has shrunk is overrun without a record. */
-static bool gives_an_allocations_size(const Outline *outline, int open) {
-    return token_is(outline, open - 1, "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocPitch cuMemAlloc");
+static bool is_in_allocation(const Outline *outline, int token) {
+    for (int at = outline->nodes[outline->node_of[token]].first; at < token; at++) {
+        int open = token_is(outline, at, DEVICE_ALLOCATIONS) ? token_call(outline, at) : NONE;
+        if (open != NONE && token < outline->partner[open])
+            return true;
+    }
+    return false;
+}
+
+static bool is_used_in_allocation(const CutList *list, int node) {
+    const Symbol *symbol = symbol_of(list->symbols, node);
+    for (unsigned i = 0; symbol && i < symbol->uses->len; i++)
+        if (is_in_allocation(list->outline, int_at(symbol->uses, i)))
+            return true;
+    return false;
 }
 
 /* What is in the brackets of a range, other than a lambda's parameters and body. */
@@ -75,7 +89,7 @@ static void cut_brackets(Walk walk, int first, int end) {
     const Outline *outline = walk.list->outline;
     for (int at = first; at < end; at = token_skip(outline, at))
         if (token_is(outline, at, "( [ { <<<") && outline->partner[at] > at && outline->node_of[at + 1] == walk.node &&
-            !gives_an_allocations_size(outline, at))
+            !is_in_allocation(outline, at))
             cut_list_items(walk, at);
 }
 
@@ -153,7 +167,7 @@ void cuts_of_expressions(CutList *list, int index) {
     } else if (node->kind == NODE_STATEMENT || node->kind == NODE_ITEM || node_is_variable(outline, index)) {
         int end = node->end - token_is(outline, node->end - 1, ";");
         int sign = token_find(outline, node->first, end, "return " ASSIGNMENTS);
-        if (node->kind == NODE_PARAMETER)
+        if (node->kind == NODE_PARAMETER || is_used_in_allocation(list, index))
             return;
         cut_brackets(walk, node->first, sign);
         cut_expression(walk, sign + 1, end);
