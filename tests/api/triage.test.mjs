@@ -211,6 +211,27 @@ test('merges and splits by hand', async (t) => {
     }
   });
 
+  await t.test('never leave an issue resolved and muted, or with the mute of another, once undone', async () => {
+    const mute = { mute: { reason: 'r' } };
+    const stories = [
+      { ofA: { state: 'resolved' }, ofB: { priority: 'low' }, since: mute, ends: ['muted', 1] },
+      { ofA: { priority: 'low' }, ofB: mute, since: { state: 'vendor' }, ends: ['vendor', 0] },
+    ];
+    for (const [n, { ofA, ofB, since, ends }] of stories.entries()) {
+      const p = new Project(server, `undone${n}`);
+      const [a, b] = [await p.hit('stencil-left'), await p.hit('stencil-right')];
+      await p.upload(capture('stencil-left') + capture('stencil-right'));
+      await p.triage(a, ofA);
+      await p.triage(b, ofB);
+      const decision = await p.post(`issues/${a}/merge`, { issues: [b] });
+      await p.triage(a, since);
+      await server.call('DELETE', `${p.name}/decisions/${decision.id}`);
+      const { triage } = await p.issue(a);
+      assert.deepEqual([triage.state, triage.mutes.length], ends);
+      assert.notEqual((await p.triage(a, { mute: null })).triage.state, 'resolved');
+    }
+  });
+
   await t.test('leave a part that splits off unmuted', async () => {
     const p = new Project(server, 'split');
     const id = await p.hit('off-by-one');
@@ -223,7 +244,7 @@ test('merges and splits by hand', async (t) => {
   });
 });
 
-test('a merge by later evidence hides nothing, and counts every hit', async (t) => {
+test('a merge by later evidence hides nothing, even once it comes apart, and counts every hit', async (t) => {
   const p = new Project(await startServer(t), 'p');
   const log = capture('off-by-one');
   const moved = log.replace('planted.cu:18', 'planted.cu:25');
@@ -234,7 +255,8 @@ test('a merge by later evidence hides nothing, and counts every hit', async (t) 
   await p.triage(first, { mute: { reason: 'known' } });
   await p.triage(second, { priority: 'urgent' });
 
-  assert.equal(await issueOf(moved, 'c2'), first);
+  const joining = await p.upload(moved, { commit: 'c2' });
+  assert.equal(joining.findings[0].issue, first);
   const { issues } = await p.get('issues');
   assert.deepEqual(
     issues.map(({ id, hits, triage }) => [id, hits, triage.state, triage.priority]),
@@ -242,6 +264,14 @@ test('a merge by later evidence hides nothing, and counts every hit', async (t) 
   );
   const { activity } = await p.get(`issues/${second}/activity`);
   assert.match(activity.find((entry) => entry.action === 'unmuted').text, /turned out to be one bug/);
+
+  await p.triage(first, { state: 'resolved' });
+  await p.server.call('DELETE', `p/reports/${joining.id}`);
+  await eventually(async () => (await p.issue(second)).id === second);
+  await p.upload(capture('clean'), { commit: 'c3' });
+  await p.upload(log, { commit: 'c4' });
+  const gate = await p.server.request('GET', 'p/gate', { query: { base: 'c3', head: 'c4' } });
+  assert.equal(gate.json.verdict, 'fail');
 });
 
 test('a rule counts and marks only what it mutes, until it expires', async (t) => {

@@ -64,13 +64,24 @@ bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, bool by_hand) {
     return !has(after, "mute") && (has(before, "mute") || has(other, "mute"));
 }
 
+static bool agree(const json_t *triage, const json_t *other, const char *key) {
+    return json_equal(json_object_get(triage, key), json_object_get(other, key));
+}
+
 static void take_back(json_t *triage, const json_t *merge) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(merge, "after"), key, value) {
-        if (json_equal(json_object_get(triage, key), value))
-            take(triage, json_object_get(merge, "before"), key);
+    const json_t *before = json_object_get(merge, "before"), *after = json_object_get(merge, "after");
+    /* State and mute are one decision: half of an earlier one could leave a resolved issue muted. */
+    if (agree(triage, after, "state") && agree(triage, after, "resolution") && agree(triage, after, "mute")) {
+        take(triage, before, "state");
+        take(triage, before, "resolution");
+        take(triage, before, "mute");
+    } else if (agree(triage, after, "mute") && !has(before, "mute")) {
+        json_object_set_new(triage, "mute", json_null());
     }
+    static const char *const OTHERS[] = {"assignee", "ticket", "priority"};
+    for (size_t i = 0; i < G_N_ELEMENTS(OTHERS); i++)
+        if (agree(triage, after, OTHERS[i]))
+            take(triage, before, OTHERS[i]);
 }
 
 void triage_unmerge(Db *db, int64_t from_issue) {
