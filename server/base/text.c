@@ -27,6 +27,10 @@ const char *text_base_name(const char *path) {
     return backslash ? backslash + 1 : name;
 }
 
+bool text_is_shared_library(const char *path) {
+    return g_str_has_suffix(path, ".so") || strstr(text_base_name(path), ".so.");
+}
+
 char *text_without_folders(const char *text) {
     g_autoptr(GRegex) folders = g_regex_new("(?<![^\\s=:,('\"])(/|[A-Za-z]:[/\\\\])[^\\s=:,]*[/\\\\]", 0, 0, NULL);
     return g_regex_replace_literal(folders, text, -1, 0, "", 0, NULL) ?: g_strdup("");

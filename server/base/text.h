@@ -12,6 +12,8 @@ bool text_is_web_url(const char *text);
 
 /* What follows the last slash or backslash: logs come from Linux and from Windows. */
 const char *text_base_name(const char *path);
+/* As libm.so and libm.so.6 are, and test.solver is not. */
+bool text_is_shared_library(const char *path);
 
 /* With only the last part of each absolute path, whose folders may name a person or a machine. */
 char *text_without_folders(const char *text);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Repository } from '../support/causes.mjs';
 import { assertRefused } from '../support/people.mjs';
-import { capture } from '../support/server.mjs';
+import { capture, startServer } from '../support/server.mjs';
 import { faultLog } from '../support/source.mjs';
 
 const SUBJECT = '`x` [a](http://evil.example) <img> @all \x1b[2J';
@@ -117,4 +117,15 @@ test('the list, an issue, the overview and the week answer a terminal', async (t
     assert.deepEqual([week.summary, week.fixed[0].id, week.fixed[0].first_clean.commit], ['1 fixed.', issue, fix]);
   }
   assert.match(await read(`issues/${issue}`, 'text/plain'), /What may have fixed it:\n1 commit.*\n\n- \w+ Mend/);
+});
+
+test('without a recorded command, the program in the stack is run, unless it is a library', async (t) => {
+  const server = await startServer(t);
+  const programs = { 'test.solver': 'compute-sanitizer --tool memcheck ./test.solver', 'libfill.so.1': undefined };
+  for (const [n, [program, command]] of Object.entries(programs).entries()) {
+    const log = capture('off-by-one').replaceAll('] in planted', `] in ${program}`);
+    const { findings } = await server.upload(`p${n}`, log);
+    const { rerun } = await server.get(`p${n}/issues/${findings[0].issue}`);
+    assert.equal(rerun?.command, command);
+  }
 });

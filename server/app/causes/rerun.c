@@ -13,7 +13,7 @@ static const char *program_in_stack(const json_t *stack) {
         const json_t *frame = json_array_get(stack, i);
         const char *module = json_text_at(frame, "module");
         if (module && json_is_true(json_object_get(frame, "is_user")))
-            return strstr(text_base_name(module), ".so") ? NULL : module;
+            return text_is_shared_library(module) ? NULL : module;
     }
     return NULL;
 }

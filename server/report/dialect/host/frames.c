@@ -162,7 +162,7 @@ static bool is_c_function(const Frame *frame) {
 
 /* Clang links its runtime into the program, where it shows only by having no lines while its callers do. */
 static bool lacks_lines_in_program(const Frame *frame) {
-    return !frame->file && frame->module && !strstr(frame->module, ".so") && frame->symbol &&
+    return !frame->file && frame->module && !text_is_shared_library(frame->module) && frame->symbol &&
            !strpbrk(frame->symbol, "(:");
 }
 
