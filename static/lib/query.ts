@@ -81,7 +81,7 @@ export function useQuery<P extends Path<'get'>>(
           const keepsData = last.current.url === url && (error.status === 0 || error.status >= 500);
           answers.delete(url);
           last.current = { url, error, data: keepsData ? last.current.data : undefined };
-          if (isBusy(error)) setTimeout(reloadIfSeen, POLL_MS);
+          if (isBusy(error) || (last.current.data && pollWhile?.(last.current.data))) setTimeout(reloadIfSeen, POLL_MS);
           redraw();
         },
       );

@@ -114,6 +114,9 @@ export default {
     await admin.click('Change the webhook to Chat');
     await admin.click('Show messages');
     await admin.sees('Nothing has been sent yet.');
+    // The list goes on asking after a failure.
+    await admin.page.route(/deliveries/, (route) => route.fulfill({ status: 502 }), { times: 1 });
+    await admin.expectRefusals(502);
     await server.call('POST', `${project}/webhooks/${webhook.id}/test`);
     await admin.sees('(HTTP 503)', admin.front);
     await admin.press('Escape');
