@@ -1,23 +1,13 @@
 #include "history/absence.h"
 
 #include "base/ids.h"
+#include "history/shards.h"
 #include "history/tests_run.h"
 
 static int compare_checks(const void *left, const void *right) {
     const RequiredCheck *a = left, *b = right;
     return ids_compare(&a->scope, &b->scope)           ?: ids_compare(&a->kind, &b->kind)
            ?: ids_compare(&a->processes, &b->processes) ?: ids_compare(&a->shard, &b->shard);
-}
-
-bool commit_runs_are_sharded(const CommitRuns *runs_at) {
-    int64_t seen = 0;
-    for (unsigned i = 0; i < runs_at->runs->len; i++) {
-        int64_t shard = commit_run(runs_at, i)->shard;
-        if (seen && shard && shard != seen)
-            return true;
-        seen = seen ?: shard;
-    }
-    return false;
 }
 
 bool lane_run_never_started(const LaneRun *lane_run) {
@@ -44,24 +34,40 @@ bool lane_run_checked_anything(const LaneRun *lane_run) {
     return false;
 }
 
-/* Without a `run` label, the files of one commit may as well be repeats. Parts of several names are matched by name. */
-static unsigned process_count(LaneRun *lane_run) {
+/* The parts of the run that did the same work as this one, and checked as much. */
+static unsigned count_peers(LaneRun *lane_run, Tool tool, const CoveredPart *part) {
+    Parts named = parts_with_very_name(parts_of_run(lane_run), part->name);
+    unsigned peers = 0;
+    for (unsigned i = 0; i < named.count; i++)
+        peers += !tests_are_apart(part, named.at[i]) &&
+                 !hiding_of_any(tool, part->setup, named.at[i]->setup, &(Mutes){0}).cause;
+    return peers;
+}
+
+/* Without a `run` label, the files of one commit may as well be repeats. */
+static unsigned process_count(LaneRun *lane_run, const Coverage *file) {
     if (!lane_run->run || lane_run->coverages->len < 2)
         return 0;
-    Parts parts = parts_of_run(lane_run);
-    return parts.count && g_str_equal(parts.at[0]->name, parts.at[parts.count - 1]->name) ? parts.count : 0;
+    unsigned fewest = 0;
+    for (const CoveredPart *part = file->parts; part != file->parts + file->count; part++) {
+        unsigned peers = part->hit ? count_peers(lane_run, file->tool, part) : 0;
+        if (peers && (!fewest || peers < fewest))
+            fewest = peers;
+    }
+    return fewest;
 }
 
 GArray *required_checks(const CommitRuns *runs_at, int64_t issue) {
     GArray *checks = g_array_sized_new(false, false, sizeof(RequiredCheck), 1);
-    bool is_sharded = commit_runs_are_sharded(runs_at);
     for (unsigned i = 0; i < runs_at->runs->len; i++) {
         LaneRun *lane_run = commit_run(runs_at, i);
         for (unsigned n = 0; lane_run->hits && n < lane_run->hits->len; n++) {
             const Hit *hit = &g_array_index(lane_run->hits, Hit, n);
-            if (hit->issue == issue)
-                g_array_append_val(checks, ((RequiredCheck){hit->scope, hit->kind, process_count(lane_run),
-                                                            is_sharded ? lane_run->shard : 0}));
+            if (hit->issue != issue)
+                continue;
+            RequiredCheck check = {hit->scope, hit->kind, process_count(lane_run, hit->coverage),
+                                   shard_required(runs_at, lane_run)};
+            g_array_append_val(checks, check);
         }
     }
     return array_sort_distinct(checks, compare_checks);
@@ -77,6 +83,7 @@ typedef struct {
     Parts all;
     const ScopePart *where;
     const CoveredPart *origin;
+    bool omits_calls; /* of its program, which were set up for other faults */
 } Search;
 
 /* Whether that part was set up to find the fault. */
@@ -92,17 +99,16 @@ static Doubt could_find(const Search *search, const CoveredPart *part) {
     return hiding_of_hit(scope, search->kind, search->origin->setup, part->setup);
 }
 
-/* With neither a doubt nor a part, some test that hit can't be followed by its name. */
-static TestFate follow_tests(const Search *search, Parts parts) {
-    TestFate fate = {NO_DOUBT};
-    bool follows_all = true;
-    for (unsigned i = 0; i < search->where->test_count && !fate.doubt.cause; i++) {
-        fate = tests_follow(parts, search->where->tests[i]);
-        follows_all &= fate.passed_in != NULL;
-        if (fate.passed_in)
-            fate.doubt = could_find(search, fate.passed_in);
+/* Whether a test that hit has passed in as many parts as ran it then, each set up to find the fault. */
+static bool has_passed(const Search *search, Parts before, Parts parts, uint64_t key) {
+    int64_t ran = 0, passed = 0;
+    for (unsigned i = 0; i < before.count; i++)
+        ran += tests_include((Parts){before.at + i, 1}, key);
+    for (unsigned i = 0; i < parts.count; i++) {
+        const CoveredTest *test = covered_part_test(parts.at[i], key);
+        passed += test && test->result == COVERED_WHOLE && !could_find(search, parts.at[i]).cause;
     }
-    return (TestFate){fate.doubt, follows_all ? fate.passed_in : NULL};
+    return passed && passed >= MAX(ran, search->processes);
 }
 
 /* compute-sanitizer and valgrind print a summary of leaks if they looked. Otherwise only the options tell. */
@@ -130,10 +136,12 @@ static void answer_free(void *answer) {
 /* All the leaks of a suite ask the same of its thousands of tests. */
 static Doubt tests_ran_again_once(const Search *search, Parts before, Parts now) {
     LaneRun *lane_run = search->lane_run;
+    if (search->omits_calls)
+        return tests_ran_again(before, now);
     if (!lane_run->answers)
         lane_run->answers = g_hash_table_new_full(NULL, NULL, NULL, answer_free);
     Coverage *coverage = search->scope->coverage;
-    const void *key = parts_can_match(search->all, search->origin->name) ? (const void *)before.at : coverage;
+    const void *key = parts_can_match(search->all, search->origin->name) ? (const void *)search->origin : coverage;
     Answer *answer = g_hash_table_lookup(lane_run->answers, key);
     if (!answer) {
         answer = g_new(Answer, 1);
@@ -153,7 +161,7 @@ static Doubt got_as_far(const Search *search, Parts parts) {
     return search->origin->counts.ran ? NO_DOUBT : doubt_about(DOUBT_STOPPED_ELSEWHERE, parts.at[0]->last_main);
 }
 
-static Doubt parts_ran_again(const Search *search, Parts parts) {
+static Doubt parts_ran_again(const Search *search, Parts before, Parts parts) {
     for (unsigned i = 0; i < parts.count; i++) {
         Doubt doubt = part_ending(parts.at[i]);
         if (!doubt.cause && (!i || parts.at[i]->setup != parts.at[i - 1]->setup || parts.at[i]->tool_assumed ||
@@ -164,7 +172,6 @@ static Doubt parts_ran_again(const Search *search, Parts parts) {
     }
     Coverage *coverage = search->scope->coverage;
     bool by_name = parts_can_match(search->all, search->origin->name);
-    Parts before = parts_named(parts_of_coverage(coverage), by_name ? search->origin->name : "");
     int64_t wanted = MAX(search->processes, by_name ? before.count : coverage->total_parts);
     if (parts.count < wanted)
         return (Doubt){DOUBT_FEWER_PARTS, parts.count, wanted};
@@ -174,16 +181,46 @@ static Doubt parts_ran_again(const Search *search, Parts parts) {
     return stopped.cause ? stopped : tests_ran_again_once(search, before, parts);
 }
 
-static Doubt covers_origin(const Search *search) {
-    Parts parts = parts_named(search->all, search->origin->name);
-    if (!parts.count)
-        parts = parts_with_other_filters(search->all, search->origin->name);
-    if (!parts.count)
-        return doubt_about(DOUBT_PART_MISSING, *search->origin->name ? search->origin->name : "the sanitizer");
+static Doubt ran_again(const Search *search, Parts before, Parts parts) {
     /* These two are reported when the program ends, long after its tests have passed. */
     bool shows_at_exit = search->kind == KIND_LEAK || search->kind == KIND_UNUSED_MEMORY;
-    TestFate fate = shows_at_exit ? (TestFate){NO_DOUBT} : follow_tests(search, parts);
-    return fate.doubt.cause || fate.passed_in ? fate.doubt : parts_ran_again(search, parts);
+    unsigned tests = shows_at_exit ? 0 : search->where->test_count, passed = 0;
+    for (unsigned i = 0; i < tests; i++) {
+        Doubt doubt = test_ran_again(parts, search->where->tests[i]);
+        if (doubt.cause)
+            return doubt;
+        passed += has_passed(search, before, parts, search->where->tests[i]);
+    }
+    return tests && passed == tests ? NO_DOUBT : parts_ran_again(search, before, parts);
+}
+
+/* Of CoveredPart: those whose options let the fault show. */
+static GPtrArray *parts_open_to_hit(const Search *search, Parts parts) {
+    GPtrArray *open = g_ptr_array_new();
+    for (unsigned i = 0; i < parts.count; i++)
+        if (!hiding_of_hit(search->scope, search->kind, search->origin->setup, parts.at[i]->setup).cause)
+            g_ptr_array_add(open, (void *)parts.at[i]);
+    return open;
+}
+
+static Doubt covers_origin(const Search *search) {
+    const char *name = search->origin->name;
+    Parts parts = parts_named(search->all, name);
+    if (!parts.count)
+        parts = parts_with_other_filters(search->all, name);
+    if (!parts.count)
+        return doubt_about(DOUBT_PART_MISSING, *name ? name : "the sanitizer");
+    bool by_name = parts_can_match(search->all, name);
+    Parts before = parts_named(parts_of_coverage(search->scope->coverage), by_name ? name : "");
+    if (!by_name || (before.count == 1 && parts.count == 1))
+        return ran_again(search, before, parts);
+    /* A script may call one program several times, each for other kernels. Only the calls for this one count. */
+    g_autoptr(GPtrArray) then = parts_open_to_hit(search, before);
+    g_autoptr(GPtrArray) since = parts_open_to_hit(search, parts);
+    Search narrowed = *search;
+    narrowed.omits_calls = then->len < before.count || since->len < parts.count;
+    bool has_enough = since->len >= MAX(then->len, search->processes);
+    return ran_again(&narrowed, parts_in(then), has_enough ? parts_in(since) : parts);
 }
 
 /* The ranks of one program, or parts without names, all ask the same. */

@@ -19,12 +19,10 @@
 typedef struct {
     int64_t scope; /* a Scope's id */
     int64_t kind;
-    int64_t processes; /* the parts of a run that came as a file for each; else 0 */
-    int64_t shard;     /* that of the run, if the lane ran several at that commit; else 0 */
+    int64_t processes; /* how many ran the part that hit, in a run that came as a file for each; else 0 */
+    int64_t shard;     /* from shard_required */
 } RequiredCheck;
 
-/* Whether its runs ran different programs. */
-bool commit_runs_are_sharded(const CommitRuns *runs_at);
 /* The distinct required checks of the issue's hits, of RequiredCheck, in a fixed order. */
 GArray *required_checks(const CommitRuns *runs_at, int64_t issue);
 

@@ -3,12 +3,12 @@
 #include "noise/gpu_suppression.h"
 #include "noise/kernel_filter.h"
 
-static bool is_in_kernel(const Scope *scope, Kind kind) {
+static bool hit_is_in_kernel(const Scope *scope, Kind kind) {
     return scope->has_finding ? scope->is_in_kernel : kind != KIND_API_ERROR;
 }
 
 bool filter_could_hide(const char *pattern, const Scope *scope, Kind kind) {
-    return is_in_kernel(scope, kind) && kernel_filter_matches(pattern, &scope->finding) != MATCH_NO;
+    return hit_is_in_kernel(scope, kind) && kernel_filter_matches(pattern, &scope->finding) != MATCH_NO;
 }
 
 bool suppression_could_hide(const Suppression *suppression, const Scope *scope, Kind kind) {
@@ -16,7 +16,7 @@ bool suppression_could_hide(const Suppression *suppression, const Scope *scope, 
                               : tool_family(suppression->tool) == FAMILY_GPU && suppression->kind == kind;
 }
 
-static bool are_alike(const Setup *a, const Setup *b) {
+bool setups_are_alike(const Setup *a, const Setup *b) {
     return a == b ||
            (g_str_equal(a->options.text, b->options.text) && g_strcmp0(a->suppressions, b->suppressions) == 0);
 }
@@ -33,11 +33,11 @@ static bool loss_hides_hit(const OptionLoss *loss, const Scope *scope, Kind kind
         /* A file that was sent is judged by its entries instead. */
         return !now->suppressions;
     case EFFECT_LAUNCHES:
-        return is_in_kernel(scope, kind);
+        return hit_is_in_kernel(scope, kind);
     case EFFECT_EXCEPT_KERNELS:
         return filter_could_hide(loss->patterns, scope, kind);
     case EFFECT_ONLY_KERNELS:
-        return is_in_kernel(scope, kind) && kernel_filter_matches(loss->patterns, &scope->finding) != MATCH_YES;
+        return hit_is_in_kernel(scope, kind) && kernel_filter_matches(loss->patterns, &scope->finding) != MATCH_YES;
     default:
         return true;
     }
@@ -65,7 +65,7 @@ static Doubt suppressions_hide_hit(Tool tool, const Scope *scope, Kind kind, Set
 }
 
 Doubt hiding_of_hit(const Scope *scope, Kind kind, Setup *before, Setup *now) {
-    if (are_alike(before, now))
+    if (setups_are_alike(before, now))
         return NO_DOUBT;
     /* A host tool's finding goes by that tool's options, also in a run of compute-sanitizer. */
     Tool tool = finding_is_host(&scope->finding) ? scope->finding.tool : scope->coverage->tool;
@@ -92,7 +92,7 @@ static Doubt suppressions_hide_any(Tool tool, Setup *before, Setup *now, const M
 }
 
 Doubt hiding_of_any(Tool tool, Setup *before, Setup *now, const Mutes *mutes) {
-    if (are_alike(before, now))
+    if (setups_are_alike(before, now))
         return NO_DOUBT;
     Kinds kinds =
         tool_info(tool)->kinds | KIND_BIT(KIND_OTHER) | (tool == TOOL_ASAN ? tool_info(TOOL_UBSAN)->kinds : 0);

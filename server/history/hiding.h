@@ -8,6 +8,8 @@
 #include "history/doubt.h"
 #include "history/scope.h"
 
+bool setups_are_alike(const Setup *a, const Setup *b);
+
 /* Whether `now` could miss the hit of a scope, which is of this kind and occurred under `before`. */
 Doubt hiding_of_hit(const Scope *scope, Kind kind, Setup *before, Setup *now);
 

@@ -1,6 +1,7 @@
 #include "history/lane_check.h"
 
 #include "history/run_parts.h"
+#include "history/shards.h"
 
 typedef struct {
     const GPtrArray *heads;
@@ -8,35 +9,42 @@ typedef struct {
     Leeway leeway;
 } Head;
 
-/* A retry that ran whole makes up for one that didn't. With a `shard`, only its own runs count. */
-static LaneCheck best_of(const Head *head, int64_t shard, LaneRun *baseline) {
-    LaneCheck best = {CHECKED_LESS, {head->heads ? DOUBT_SHARD_MISSING : DOUBT_NO_REPORT}};
-    for (unsigned i = 0; head->heads && i < head->heads->len; i++) {
-        const CommitRuns *runs_at = head->heads->pdata[i];
-        for (unsigned n = 0; n < runs_at->runs->len && best.thoroughness != CHECKED_FULLY; n++) {
+static ReportRef ref_of(const LaneRun *lane_run) {
+    return lane_run ? lane_run->ref : (ReportRef){0};
+}
+
+static void keep_better(LaneCheck *best, const Head *head, LaneRun *lane_run, LaneRun *baseline) {
+    if (best->thoroughness == CHECKED_FULLY)
+        return;
+    RunCheck check = lane_run_against(lane_run, baseline, head->lane, &head->leeway);
+    if (!best->head.report || check.thoroughness > best->thoroughness)
+        *best = (LaneCheck){check.thoroughness, check.doubt, .baseline = ref_of(baseline), .head = lane_run->ref};
+}
+
+static bool has_programs_of(LaneRun *lane_run, LaneRun *baseline) {
+    return parts_are_named(parts_of_run(lane_run)) && parts_meet(parts_of_run(baseline), parts_of_run(lane_run));
+}
+
+/* The best of head's runs that did the work of `baseline`, which is one of `before` or NULL. */
+static LaneCheck best_against(Head head, const CommitRuns *before, LaneRun *baseline) {
+    LaneCheck best = {CHECKED_LESS, {head.heads ? DOUBT_SHARD_MISSING : DOUBT_NO_REPORT}, .baseline = ref_of(baseline)};
+    int64_t shard = baseline ? shard_among(before, baseline) : 0;
+    bool goes_by_names = !shard || !shard_required(before, baseline);
+    head.leeway.jobs = goes_by_names ? head.heads : NULL;
+    for (unsigned i = 0; head.heads && i < head.heads->len; i++) {
+        const CommitRuns *runs_at = head.heads->pdata[i];
+        for (unsigned n = 0; n < runs_at->runs->len; n++) {
             LaneRun *lane_run = commit_run(runs_at, n);
-            if (shard && shard != lane_run->shard)
-                continue;
-            RunCheck check = lane_run_against(lane_run, baseline, head->lane, &head->leeway);
-            if (!best.head.report || check.thoroughness > best.thoroughness)
-                best = (LaneCheck){check.thoroughness, check.doubt, .head = lane_run->ref};
+            if (!shard || shard == lane_run->shard || (goes_by_names && has_programs_of(lane_run, baseline)))
+                keep_better(&best, &head, lane_run, baseline);
         }
     }
-    best.baseline = baseline ? baseline->ref : (ReportRef){0};
     return best;
 }
 
 static void keep_worse(LaneCheck *worst, LaneCheck other) {
     if (other.thoroughness < worst->thoroughness)
         *worst = other;
-}
-
-/* NULL if the commit, which may be NULL, has no run of that shard. */
-static LaneRun *run_of_shard(const CommitRuns *runs_at, int64_t shard) {
-    for (unsigned i = 0; runs_at && i < runs_at->runs->len; i++)
-        if (commit_run(runs_at, i)->shard == shard)
-            return commit_run(runs_at, i);
-    return NULL;
 }
 
 /* Whether it names tests and none is in `seen`, which it adds them to. A retry repeats some of its first try's. */
@@ -102,7 +110,7 @@ static bool are_tries_of_one_job(const CommitRuns *runs_at) {
     return true;
 }
 
-static bool is_removed(const Head *head, LaneRun *baseline) {
+static bool has_only_removed_parts(const Head *head, LaneRun *baseline) {
     Parts parts = parts_of_run(baseline);
     for (unsigned i = 0; i < parts.count; i++)
         if (!is_removed_name(head->leeway.removed, parts.at[i]->name))
@@ -112,52 +120,48 @@ static bool is_removed(const Head *head, LaneRun *baseline) {
 
 static LaneCheck against_each_run(const Head *head, const CommitRuns *baseline) {
     LaneCheck worst = {CHECKED_FULLY};
-    bool is_sharded = baseline && commit_runs_are_sharded(baseline), has_any = false;
+    bool has_any = false;
     for (unsigned i = 0; baseline && i < baseline->runs->len; i++) {
         LaneRun *lane_run = commit_run(baseline, i);
-        if (is_removed(head, lane_run))
+        if (has_only_removed_parts(head, lane_run))
             continue;
         has_any = true;
-        keep_worse(&worst, best_of(head, is_sharded ? lane_run->shard : 0, lane_run));
+        keep_worse(&worst, best_against(*head, baseline, lane_run));
     }
-    return has_any ? worst : best_of(head, 0, NULL);
+    return has_any ? worst : best_against(*head, NULL, NULL);
 }
 
-static bool shares_parts_with(const CommitRuns *runs_at, LaneRun *lane_run) {
-    Parts own = parts_of_run(lane_run);
-    for (unsigned i = 0; runs_at && i < runs_at->runs->len; i++)
-        for (unsigned n = 0; commit_run(runs_at, i) != lane_run && n < own.count; n++)
-            if (parts_named(parts_of_run(commit_run(runs_at, i)), own.at[n]->name).count)
-                return true;
-    return false;
+/* How well a run of head ended, alone or as its job did in the baseline. */
+static void keep_better_ending(LaneCheck *best, const Head *head, LaneRun *lane_run, const CommitRuns *baseline) {
+    keep_better(best, head, lane_run, NULL);
+    for (unsigned i = 0; baseline && i < baseline->runs->len; i++)
+        if (!shards_differ(commit_run(baseline, i), lane_run))
+            keep_better(best, head, lane_run, commit_run(baseline, i));
 }
 
-/* A new shard may differ from the others only in its arguments. No baseline or retry stands for it. */
-static LaneCheck check_new_shards(const Head *head, const CommitRuns *runs_at, const CommitRuns *baseline) {
-    LaneCheck worst = {CHECKED_FULLY};
-    for (unsigned i = 0; runs_at->runs->len > 1 && i < runs_at->runs->len; i++) {
-        LaneRun *lane_run = commit_run(runs_at, i);
-        if (shares_parts_with(runs_at, lane_run) || shares_parts_with(baseline, lane_run))
-            continue;
-        RunCheck check = lane_run_against(lane_run, NULL, head->lane, &head->leeway);
-        keep_worse(&worst, (LaneCheck){check.thoroughness, check.doubt, .head = lane_run->ref});
+/* A shard that the baseline lacks must end well too, or have a retry that did. */
+static LaneCheck best_ending(const Head *head, LaneRun *lane_run, const CommitRuns *baseline) {
+    LaneCheck best = {CHECKED_LESS};
+    keep_better_ending(&best, head, lane_run, baseline);
+    for (unsigned i = 0; i < head->heads->len; i++) {
+        const CommitRuns *runs_at = head->heads->pdata[i];
+        for (unsigned n = 0; n < runs_at->runs->len && best.thoroughness != CHECKED_FULLY; n++)
+            if (lane_run_is_made_up_for(lane_run, commit_run(runs_at, n)))
+                keep_better_ending(&best, head, commit_run(runs_at, n), baseline);
     }
-    return worst;
+    return best;
 }
 
 /* Head must live up to each of the baseline's runs, and none of its own shards makes up for another. */
 LaneCheck lane_check(const GPtrArray *heads, const CommitRuns *baseline, LaneTraits lane, Leeway leeway) {
     leeway.may_rename = baseline && are_tries_of_one_job(baseline);
+    leeway.jobs = heads;
     Head head = {heads, lane, leeway};
     LaneCheck worst = against_each_run(&head, baseline);
     for (unsigned i = 0; heads && i < heads->len; i++) {
         const CommitRuns *runs_at = heads->pdata[i];
-        unsigned shards = commit_runs_are_sharded(runs_at) ? runs_at->runs->len : 0;
-        for (unsigned n = 0; n < shards; n++) {
-            int64_t shard = commit_run(runs_at, n)->shard;
-            keep_worse(&worst, best_of(&head, shard, run_of_shard(baseline, shard)));
-        }
-        keep_worse(&worst, check_new_shards(&head, runs_at, baseline));
+        for (unsigned n = 0; runs_at->runs->len > 1 && n < runs_at->runs->len; n++)
+            keep_worse(&worst, best_ending(&head, commit_run(runs_at, n), baseline));
     }
     if (heads && baseline && baseline->runs->len > 1 && has_fewer_test_shards(&head, baseline) &&
         !all_tests_ran_at_head(&head, baseline))

@@ -11,6 +11,6 @@ typedef struct {
 
 /*
  * `heads` has a CommitRuns for each lane that reported for this one at head. It and `baseline` may be NULL. The
- * baseline decides `leeway.may_rename`.
+ * two decide `leeway.may_rename` and `leeway.jobs`.
  */
 LaneCheck lane_check(const GPtrArray *heads, const CommitRuns *baseline, LaneTraits lane, Leeway leeway);

@@ -46,6 +46,7 @@ LaneRun *commit_runs_add_report(CommitRuns *runs_at, int64_t run, int64_t shard,
 void lane_run_add_hit(LaneRun *lane_run, Hit hit) {
     if (!lane_run->hits)
         lane_run->hits = g_array_sized_new(false, false, sizeof(Hit), 1);
+    hit.coverage = lane_run->coverages->pdata[lane_run->coverages->len - 1];
     g_array_append_val(lane_run->hits, hit);
 }
 

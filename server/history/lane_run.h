@@ -14,6 +14,7 @@ typedef struct {
     int64_t issue, scope;
     Kind kind;
     ReportRef ref;
+    const Coverage *coverage; /* of that report; its run holds it */
 } Hit;
 
 typedef struct {
@@ -37,6 +38,7 @@ void commit_runs_free(CommitRuns *runs_at);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitRuns, commit_runs_free)
 /* Takes the coverage. The reports of one run must be added together. */
 LaneRun *commit_runs_add_report(CommitRuns *runs_at, int64_t run, int64_t shard, ReportRef ref, Coverage *coverage);
+/* For the report that was added last, which gives it its coverage. */
 void lane_run_add_hit(LaneRun *lane_run, Hit hit);
 
 static inline LaneRun *commit_run(const CommitRuns *runs_at, unsigned index) {

@@ -18,7 +18,7 @@ Parts parts_of_coverage(Coverage *coverage) {
         coverage->pointers = g_ptr_array_sized_new(coverage->count);
         add_parts(coverage->pointers, coverage);
     }
-    return (Parts){(const CoveredPart *const *)coverage->pointers->pdata, coverage->count};
+    return parts_in(coverage->pointers);
 }
 
 Parts parts_of_run(LaneRun *lane_run) {
@@ -30,7 +30,18 @@ Parts parts_of_run(LaneRun *lane_run) {
             add_parts(lane_run->parts, lane_run->coverages->pdata[i]);
         g_ptr_array_sort(lane_run->parts, compare_names);
     }
-    return (Parts){(const CoveredPart *const *)lane_run->parts->pdata, lane_run->parts->len};
+    return parts_in(lane_run->parts);
+}
+
+bool parts_are_named(Parts parts) {
+    return parts.count && *parts.at[0]->name;
+}
+
+bool parts_meet(Parts parts, Parts others) {
+    for (unsigned i = 0; i < parts.count; i++)
+        if (parts_named(others, parts.at[i]->name).count)
+            return true;
+    return false;
 }
 
 bool parts_can_match(Parts parts, const char *name) {

@@ -13,6 +13,14 @@ typedef struct {
 Parts parts_of_run(LaneRun *lane_run);
 Parts parts_of_coverage(Coverage *coverage);
 
+static inline Parts parts_in(const GPtrArray *parts) {
+    return (Parts){(const CoveredPart *const *)parts->pdata, parts->len};
+}
+
+bool parts_are_named(Parts parts);
+/* Whether some part of `parts` could be one of `others`. */
+bool parts_meet(Parts parts, Parts others);
+
 /* Whether that part can be looked for by its name: it has one, and so does some part of these. */
 bool parts_can_match(Parts parts, const char *name);
 Parts parts_with_very_name(Parts parts, const char *name);

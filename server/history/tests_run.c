@@ -53,21 +53,28 @@ static bool are_uncounted(Parts parts) {
     return parts.count && parts.at[0]->is_uncounted;
 }
 
-TestFate tests_follow(Parts now, uint64_t key) {
-    TestFate fate = {NO_DOUBT};
+Doubt test_ran_again(Parts now, uint64_t key) {
     bool is_named = false;
     for (unsigned i = 0; i < now.count; i++) {
         const CoveredTest *test = covered_part_test(now.at[i], key);
         is_named |= test != NULL;
-        if (test && test->result == COVERED_WHOLE)
-            fate.passed_in = now.at[i];
-        else if (test && test->result == COVERED_SKIPPED)
-            return (TestFate){{DOUBT_TEST_SKIPPED}};
-        else if (test && (test->result == COVERED_FAILED || now.at[i]->end != PART_WHOLE))
-            return (TestFate){{DOUBT_TEST_FAILED}};
+        if (!test || test->result == COVERED_WHOLE)
+            continue;
+        if (test->result == COVERED_SKIPPED)
+            return (Doubt){DOUBT_TEST_SKIPPED};
+        if (test->result == COVERED_FAILED || now.at[i]->end != PART_WHOLE)
+            return (Doubt){DOUBT_TEST_FAILED};
     }
-    fate.doubt.cause = !is_named && tests_are_named(now) ? DOUBT_TEST_MISSING : DOUBT_NONE;
-    return fate;
+    return (Doubt){!is_named && tests_are_named(now) ? DOUBT_TEST_MISSING : DOUBT_NONE};
+}
+
+bool tests_are_apart(const CoveredPart *a, const CoveredPart *b) {
+    if (!a->names_all_tests || !b->names_all_tests)
+        return false;
+    for (unsigned i = 0; i < a->test_count; i++)
+        if (covered_part_test(b, a->tests[i].key))
+            return false;
+    return true;
 }
 
 /* A fault that ends the context fails its test, so those that passed can have had another name since. */

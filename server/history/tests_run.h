@@ -16,13 +16,10 @@ TestCounts tests_count(Parts parts);
 /* Whether they say anything of tests, and it is that none ran. */
 bool tests_none_ran(Parts parts);
 
-/* What became of a test that hit a fault. With neither a doubt nor a part, `now` doesn't say. */
-typedef struct {
-    Doubt doubt;
-    const CoveredPart *passed_in;
-} TestFate;
-
-TestFate tests_follow(Parts now, uint64_t key);
+/* Whether `now` shows that a test that hit a fault was left out or failed. No doubt doesn't mean that it passed. */
+Doubt test_ran_again(Parts now, uint64_t key);
+/* Whether both name all their tests and have none in common, as two shards of one program do. */
+bool tests_are_apart(const CoveredPart *a, const CoveredPart *b);
 
 /* For a fault that can't be followed to its test: whether all of `before` that could have shown it ran again. */
 Doubt tests_ran_again(Parts before, Parts now);

@@ -1,5 +1,6 @@
 #include "history/thoroughness.h"
 
+#include "history/setup_pairs.h"
 #include "history/tests_run.h"
 #include "tools/arguments.h"
 
@@ -38,40 +39,14 @@ static Tally tally(Parts parts) {
 }
 
 typedef struct {
-    Tool tool;
     LaneTraits lane;
     const Leeway *leeway;
-    /* The last pair in which nothing was hidden: most parts have that pair. */
-    const Setup *cleared_before, *cleared_now;
+    SetupCheck setups;
 } Comparing;
-
-/* It is enough that a part is set up as openly as one of the baseline's. */
-static Doubt is_as_open(Comparing *comparing, Parts before, const CoveredPart *part) {
-    Doubt first = NO_DOUBT;
-    for (unsigned i = 0; i < before.count; i++) {
-        Setup *setup = before.at[i]->setup;
-        if (setup == comparing->cleared_before && part->setup == comparing->cleared_now)
-            return NO_DOUBT;
-        if (i && setup == before.at[i - 1]->setup)
-            continue;
-        Doubt doubt = hiding_of_any(comparing->tool, setup, part->setup, &comparing->leeway->mutes);
-        if (!doubt.cause) {
-            comparing->cleared_before = setup;
-            comparing->cleared_now = part->setup;
-            return doubt;
-        }
-        first = i ? first : doubt;
-    }
-    return first;
-}
-
-static bool all_named(Parts parts) {
-    return parts.count && *parts.at[0]->name;
-}
 
 /* A call that nobody saw in the baseline either is as good as before. One that is no longer seen may hide anything. */
 static bool has_lost_its_command(Parts before, const CoveredPart *part) {
-    if (!part->has_unknown_options || !all_named(before))
+    if (!part->has_unknown_options || !parts_are_named(before))
         return false;
     for (unsigned i = 0; i < before.count; i++)
         if (before.at[i]->has_unknown_options)
@@ -91,11 +66,12 @@ static Doubt ran_as_well(Comparing *comparing, Parts before, Parts now) {
         Doubt doubt = is_explained ? NO_DOUBT : part_ending(part);
         if (!doubt.cause && has_lost_its_command(before, part))
             doubt = (Doubt){DOUBT_COMMAND_UNKNOWN};
-        if (!doubt.cause && (!i || part->setup != now.at[i - 1]->setup))
-            doubt = is_as_open(comparing, before, part);
         if (doubt.cause)
             return doubt;
     }
+    Doubt hidden = setups_hide_more(&comparing->setups, before, now);
+    if (hidden.cause)
+        return hidden;
     if (before.count && comparing->lane.doubts_silence && ours.assumed > theirs.assumed)
         return (Doubt){DOUBT_TOOL_UNKNOWN};
     if (theirs.leaks_checked > ours.leaks_checked && ours.leaks_skipped > theirs.leaks_skipped)
@@ -179,53 +155,98 @@ bool is_removed_name(const GPtrArray *removed, const char *name) {
     return false;
 }
 
-/* Of Parts: for each name that `find` doesn't find among `others`, the parts that have it. */
-static GArray *parts_lacking_in(Parts others, Parts parts, Parts find(Parts, const char *)) {
-    GArray *lacking = g_array_new(false, false, sizeof(Parts));
-    for (unsigned i = 0; i < parts.count; i++) {
-        const char *name = parts.at[i]->name;
-        if (!*name || (i && g_str_equal(name, parts.at[i - 1]->name)) || find(others, name).count)
-            continue;
-        Parts group = parts_named(parts, name);
-        g_array_append_val(lacking, group);
+/* Of Parts: for each name that the baseline lacks, the parts that have it. */
+static GArray *parts_added(Parts before, Parts now) {
+    GArray *added = g_array_new(false, false, sizeof(Parts));
+    for (unsigned i = 0; i < now.count;) {
+        const char *name = now.at[i]->name;
+        Parts group = parts_with_very_name(now, name);
+        if (*name && !parts_with_very_name(before, name).count)
+            g_array_append_val(added, group);
+        i += group.count;
     }
-    return lacking;
+    return added;
 }
 
-/* Takes `gone` under its new name from `added`: it runs as many tests, or only numbers differ. */
+/* Takes `gone` under its new name from `added`: the smallest that runs as many tests, or one where only numbers differ.
+ */
 static Parts take_successor(GArray *added, Parts gone) {
     int64_t tests = tests_count(gone).ran;
+    Parts best = {0};
+    unsigned index = 0;
     for (unsigned i = 0; i < added->len; i++) {
         Parts other = g_array_index(added, Parts, i);
-        if (tests ? tests_count(other).ran >= tests
-                  : programs_differ_only_in_numbers(gone.at[0]->name, other.at[0]->name)) {
-            g_array_remove_index(added, i);
-            return other;
+        bool fits = tests ? tests_count(other).ran >= tests
+                          : programs_differ_only_in_numbers(gone.at[0]->name, other.at[0]->name);
+        if (fits && (!best.count || tests_count(other).ran < tests_count(best).ran)) {
+            best = other;
+            index = i;
         }
     }
-    return (Parts){0};
+    if (best.count)
+        g_array_remove_index(added, index);
+    return best;
 }
 
-/* To delete some of CTest's tests is as ordinary as to delete some of any runner's. */
-static bool is_gone_on_purpose(const Comparing *comparing, const CoveredPart *part, Parts before, Parts now) {
-    return is_removed_name(comparing->leeway->removed, part->name) ||
-           (part->is_ctest_test && comparing->leeway->may_rename && 2 * now.count >= before.count);
+static unsigned count_ctest_tests(Parts parts) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < parts.count; i++)
+        count += parts.at[i]->is_ctest_test;
+    return count;
+}
+
+static Doubt are_as_many(Parts before, Parts now) {
+    return now.count < before.count ? (Doubt){DOUBT_FEWER_PARTS, now.count, before.count} : NO_DOUBT;
+}
+
+static Doubt stands_for(Comparing *comparing, Parts gone, Parts successor) {
+    Doubt doubt = kept_up(comparing, gone, successor);
+    return doubt.cause ? doubt : are_as_many(gone, successor);
+}
+
+/* For a program that the run lacks, while the lane's other jobs may have it. */
+static Doubt ran_in_another_job(Comparing *comparing, Parts gone) {
+    const GPtrArray *jobs = comparing->leeway->jobs;
+    Doubt doubt = doubt_about(DOUBT_PART_REMOVED, gone.at[0]->name);
+    for (unsigned i = 0; jobs && i < jobs->len; i++) {
+        const CommitRuns *runs_at = jobs->pdata[i];
+        for (unsigned n = 0; n < runs_at->runs->len && doubt.cause; n++) {
+            Parts moved = parts_with_very_name(parts_of_run(commit_run(runs_at, n)), gone.at[0]->name);
+            if (moved.count)
+                doubt = stands_for(comparing, gone, moved);
+        }
+    }
+    return doubt;
+}
+
+/* For the baseline's parts of a name that `now` lacks. `added` is NULL if nothing may be renamed. */
+static Doubt ran_otherwise(Comparing *comparing, Parts gone, Parts now, GArray *added) {
+    Parts unfiltered = parts_named(now, gone.at[0]->name);
+    if (unfiltered.count)
+        return stands_for(comparing, gone, unfiltered);
+    Doubt doubt = ran_in_another_job(comparing, gone);
+    if (!doubt.cause || tests_ran_at_head(comparing, gone))
+        return NO_DOUBT;
+    Parts successor = added && doubt.cause == DOUBT_PART_REMOVED ? take_successor(added, gone) : (Parts){0};
+    return successor.count ? stands_for(comparing, gone, successor) : doubt;
 }
 
 static Doubt has_every_part(Comparing *comparing, Parts before, Parts now) {
-    g_autoptr(GArray) lacking = parts_lacking_in(now, before, parts_named);
-    g_autoptr(GArray) added =
-        lacking->len && comparing->leeway->may_rename ? parts_lacking_in(before, now, parts_with_very_name) : NULL;
-    unsigned wanted = before.count;
-    for (unsigned i = 0; i < lacking->len; i++) {
-        Parts gone = g_array_index(lacking, Parts, i);
-        if (is_gone_on_purpose(comparing, gone.at[0], before, now) || tests_ran_at_head(comparing, gone)) {
-            wanted -= gone.count;
+    const Leeway *leeway = comparing->leeway;
+    g_autoptr(GArray) added = leeway->may_rename && parts_are_named(before) ? parts_added(before, now) : NULL;
+    /* To delete some of CTest's tests is as ordinary as to delete some of any runner's. */
+    bool may_lack_tests = leeway->may_rename && 2 * count_ctest_tests(now) >= count_ctest_tests(before);
+    unsigned wanted = before.count; /* parts without names can only be counted */
+    for (unsigned i = 0; i < before.count;) {
+        const CoveredPart *part = before.at[i];
+        Parts group = parts_with_very_name(before, part->name), same = parts_with_very_name(now, part->name);
+        i += group.count;
+        if (!parts_can_match(now, part->name))
             continue;
-        }
-        Parts successor = added ? take_successor(added, gone) : (Parts){0};
-        Doubt doubt =
-            successor.count ? kept_up(comparing, gone, successor) : doubt_about(DOUBT_PART_REMOVED, gone.at[0]->name);
+        wanted -= group.count - MIN(same.count, group.count);
+        if (is_removed_name(leeway->removed, part->name) || (!same.count && part->is_ctest_test && may_lack_tests))
+            continue;
+        Doubt doubt = same.count ? are_as_many(group, same) : ran_otherwise(comparing, group, now, added);
         if (doubt.cause)
             return doubt;
     }
@@ -233,7 +254,7 @@ static Doubt has_every_part(Comparing *comparing, Parts before, Parts now) {
 }
 
 static Doubt checked_as_much(Comparing *comparing, Parts before, Parts now) {
-    bool by_name = all_named(now) && all_named(before);
+    bool by_name = parts_are_named(now) && parts_are_named(before);
     for (unsigned i = 0; i < now.count;) {
         const char *name = by_name ? now.at[i]->name : "";
         Parts group = parts_named(now, name), earlier = parts_named(before, name);
@@ -291,7 +312,8 @@ static RunCheck how_far(LaneRun *lane_run, Parts before, Parts parts) {
 }
 
 static Comparing comparing_of(const LaneRun *lane_run, LaneTraits lane, const Leeway *leeway) {
-    return (Comparing){((const Coverage *)lane_run->coverages->pdata[0])->tool, lane, leeway};
+    Tool tool = ((const Coverage *)lane_run->coverages->pdata[0])->tool;
+    return (Comparing){lane, leeway, {tool, &leeway->mutes}};
 }
 
 bool lane_run_tests_ran_at_head(LaneRun *baseline, LaneTraits lane, const Leeway *leeway) {

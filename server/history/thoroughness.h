@@ -2,10 +2,10 @@
  * How much of what a baseline checked another run checked too. This is for the bugs that nobody knows of yet, so it
  * asks about the whole run where history/absence.h asks about one hit.
  *
- * Parts pair by name, and one that is gone pairs with a new one that runs as many tests, or with those that
- * have taken over its tests. A known fault may cut a part
- * short, and a part may be as broken as it was in the baseline, or one old bug would block every change. But no
- * baseline excuses a run that ran no test, or lost records to a limit of ours.
+ * Parts pair by name. One that is gone pairs with its like in another job, with a new one that runs as many tests, or
+ * with those that have taken over its tests. A known fault may cut a part short, and a part may be as broken as it was
+ * in the baseline, or one old bug would block every change. But no baseline excuses a run that ran no test, or lost
+ * records to a limit of ours.
  */
 #pragma once
 
@@ -42,6 +42,7 @@ typedef struct {
     Neighbors neighbors;
     const GPtrArray *removed; /* globs for the programs that are gone on purpose; may be NULL */
     bool may_rename;          /* a program that the baseline lacks may take the place of one that is gone */
+    const GPtrArray *jobs;    /* of CommitRuns, to whose runs a program may have moved; may be NULL */
 } Leeway;
 
 /* Whether one of the globs matches the name, or its first word. A glob may give a program's folder. */

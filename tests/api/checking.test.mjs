@@ -184,6 +184,26 @@ const LATER_RUNS = {
   'an unrelated program is dropped': [ran('./a', 'overrun') + ran('./b', 'clean'), ran('./a', 'clean'), 'fixed'],
   'a program has fewer ranks': [ran('./a', 'overrun') + ran('./a', 'clean'), ran('./a', 'clean'), /1 of the 2 runs/],
 
+  'each call checks other kernels': [
+    ran('--kernel-name kns=fill ./a', 'overrun') + ran('--kernel-name kns=gemm ./a', 'clean'),
+    ran('--kernel-name kns=fill ./a', 'clean') + ran('--kernel-name kns=gemm ./a', 'clean'),
+    'fixed',
+  ],
+  'only the call for other kernels is left': [
+    ran('--kernel-name kns=fill ./a', 'overrun') + ran('--kernel-name kns=gemm ./a', 'clean'),
+    ran('--kernel-name kns=gemm ./a', 'clean').repeat(2),
+    /kns=gemm, which can leave this kernel/,
+  ],
+  'its test passes in a full call and in a limited one': [
+    ran('./a', gtest([], 'Fill')) + ran('-c 1 ./a', gtest(['Fill'])),
+    ran('./a', gtest(['Fill'])) + ran('-c 1 ./a', gtest(['Fill'])),
+    'fixed',
+  ],
+  'its test passes in one of two ranks': [
+    ran('./a', gtest([], 'Fill')) + ran('./a', gtest(['Fill'])),
+    ran('./a', gtest(['Fill'])),
+    /1 of the 2 runs/,
+  ],
   'another kernel is excluded': [
     'overrun',
     withOptions('clean', '--kernel-name-exclude kns=gemm,kne=_Z4convPf'),
@@ -288,6 +308,7 @@ const limitedReads = (errors) =>
   );
 const suite = (program, tests) => ran(program, saying('clean', gtestTotals(tests, tests)));
 const ctest = (...names) => names.map((test) => call('clean', { test, command: 'compute-sanitizer ./a' })).join('');
+const programs = (...names) => names.map((name) => call('clean', { command: `compute-sanitizer ./${name}` })).join('');
 /** A call of the gtest binary `./u` that runs these tests. */
 const only = (names, options = '', program = './u') =>
   ran(`${options} ${program} --gtest_filter=${names.join(':')}`, gtest(names));
@@ -322,6 +343,26 @@ const PULL_REQUESTS = {
   ],
   "changes a number in a program's arguments": [ran('./a 100', 'clean'), ran('./a 200', 'clean'), 'pass'],
   "deletes one of CTest's tests": [ctest('a', 'b', 'c'), ctest('a', 'c'), 'pass'],
+  'runs none of CTest beside other programs': [
+    ctest('a', 'b') + programs('p', 'q'),
+    programs('p', 'q'),
+    /a did not run/,
+  ],
+  'renames two programs': [suite('./a', 2) + suite('./b', 5), suite('./y', 2) + suite('./x', 5), 'pass'],
+  'drops a rank and adds a program': [programs('a', 'a'), programs('a', 'new'), /1 of the 2 runs/],
+  'drops a filter of tests': [only(['A']) + only(['B']), ran('./u', gtest(['A', 'B', 'C'])), 'pass'],
+  'drops a filter of tests and checks less': [only(['A']), ran('-c 1 ./u', gtest(['A', 'B'])), /--launch-count 1/],
+  'drops a filter of tests and runs none': [
+    only(['A']) + suite('./v', 1),
+    suite('./u', 0) + suite('./v', 1),
+    /u ran no test/,
+  ],
+  'limits both of its calls': [
+    ran('./a', 'clean') + ran('-c 1 ./a', 'clean'),
+    ran('-c 1 ./a', 'clean').repeat(2),
+    /--launch-count 1/,
+  ],
+  'adds a limited call': [ran('./a', 'clean'), ran('./a', 'clean') + ran('-c 1 --padding 32 ./a', 'clean'), 'pass'],
   "runs few of CTest's tests": [ctest('a', 'b', 'c'), ctest('a'), /b did not run/],
   'deals its tests out anew': [only(['A', 'B']) + only(['C']), only(['A']) + only(['B', 'C']), 'pass'],
   'splits a program into shards': [ran('./u', gtest(['A', 'B'])), only(['A']) + only(['B']), 'pass'],
@@ -463,6 +504,92 @@ test('checking', async (t) => {
     await upload(s, 'c2', labelled('clean', 'pytest a.py'), { ...PR, run: 'a' });
     await upload(s, 'c2', labelled('crash', 'pytest b.py'), { ...PR, run: 'b' });
     await assertGate(s, 'c2', /pytest b.py crashed/);
+  });
+
+  await tell('a new shard of a known program must end well, however often it is tried', async (s) => {
+    const filtered = (log, filter) => labelled(log, `./u --gtest_filter=${filter}`);
+    await upload(s, 'c1', labelled(gtest(['A']), './u'));
+    await upload(s, 'c2', filtered(gtest(['A']), 'Suite.*'), { ...PR, run: 'old' });
+    for (const run of [1, 2]) {
+      await upload(s, 'c2', filtered('crash', 'New.*'), { ...PR, run });
+      await assertGate(s, 'c2', /New.\* crashed/);
+    }
+    await upload(s, 'c2', filtered(gtest(['B']), 'New.*'), { ...PR, run: 3 });
+    await assertGate(s, 'c2', 'pass');
+  });
+
+  await tell('a retry may run only what failed', async (s) => {
+    await s.at('c1', programs('a', 'b'));
+    await s.at('c2', programs('a') + call('crash', { command: 'compute-sanitizer ./b', exit: 1 }), { ...PR, run: 1 });
+    await s.at('c2', programs('a'), { ...PR, run: 2 });
+    await assertGate(s, 'c2', /b crashed/);
+    await s.at('c2', programs('b'), { ...PR, run: 3 });
+    await assertGate(s, 'c2', 'pass');
+  });
+
+  await tell('two jobs may become one', async (s) => {
+    const { issue } = await upload(s, 'c1', labelled('overrun', './a'), { run: 'a' });
+    await upload(s, 'c1', labelled('clean', './b'), { run: 'b' });
+    await s.at('c2', 'clean', { ...PR, command: './all.sh' });
+    await assertGate(s, 'c2', /one of them did not run/);
+    await s.at('c3', programs('a', 'b'), { command: './all.sh' });
+    await assertGate(s, 'c3', 'pass');
+    assert.equal(await s.status(issue), 'fixed');
+  });
+
+  await tell('one job may become two, if they check as much', async (s) => {
+    await s.at('c1', programs('a', 'b'));
+    await upload(s, 'c2', labelled('clean', './a'), { ...PR, run: 1 });
+    await assertGate(s, 'c2', /b did not run/);
+    await upload(s, 'c2', labelled('clean', '-c 1 ./b'), { ...PR, run: 2 });
+    await assertGate(s, 'c2', /--launch-count 1/);
+    await upload(s, 'c2', labelled('clean', './b'), { ...PR, run: 3 });
+    await assertGate(s, 'c2', 'pass');
+  });
+
+  await tell('scripts that run the same program do not stand for each other', async (s) => {
+    const { issue } = await s.at('c1', ran('./a', 'overrun'), { run: 1, command: './float.sh' });
+    await s.at('c1', ran('./a', 'clean'), { run: 2, command: './double.sh' });
+    await s.at('c2', ran('./a', 'clean'), { run: 3, command: './double.sh' });
+    await assertGate(s, 'c2', /one of them did not run/);
+    assert.equal(await s.status(issue), 'open');
+  });
+
+  for (const [name, hit, clean] of [
+    ['in a named test', gtest(['A'], 'Fill'), gtest(['A', 'Fill'])],
+    ['outside any test', LOGS.overrun, LOGS.clean],
+  ])
+    await tell(`each rank's file must come again, beside another program, for a hit ${name}`, async (s) => {
+      const rank = (commit, n, log) => upload(s, commit, labelled(`rank ${n}\n${log}`, './a'), { run: commit });
+      await rank('c1', 0, clean);
+      const { issue } = await rank('c1', 1, hit);
+      await upload(s, 'c1', labelled('clean', './b'), { run: 'c1' });
+      await rank('c2', 0, clean);
+      assert.match((await s.issue(issue)).reason, /1 of the 2 runs/);
+      await rank('c2', 1, clean);
+      assert.equal(await s.status(issue), 'fixed');
+    });
+
+  await tell('the files of other tests are no ranks of the one that hit', async (s) => {
+    const { issue } = await s.at('c1', gtest(['A'], 'Fill'), { run: 1 });
+    await s.at('c1', gtest(['B']), { run: 1 });
+    await s.at('c2', gtest(['A', 'B', 'Fill']), { run: 2 });
+    assert.equal(await s.status(issue), 'fixed');
+  });
+
+  await tell('of uncommitted changes, the last try of each program counts', async (s) => {
+    const branch = 'main-uncommitted';
+    const verdicts = [];
+    await upload(s, 'c1', labelled('clean', 'python a.py'));
+    for (const [run, [log, script]] of [
+      ['overrun', 'b.py'],
+      ['clean', 'a.py'],
+      ['clean', 'b.py'],
+    ].entries()) {
+      await upload(s, 'c1', labelled(log, `python ${script}`), { branch, run });
+      verdicts.push((await s.gate(undefined, 'c1', { head_branch: branch })).verdict);
+    }
+    assert.deepEqual(verdicts, ['fail', 'fail', 'pass']);
   });
 
   await tell('a base that ran twice without a run label asks for one run', async (s) => {

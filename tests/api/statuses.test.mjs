@@ -75,7 +75,7 @@ test('what shows an issue absent', async (t) =>
       await shard('c2', 2, 'clean');
       const { status, flaky, absent, reason } = await s.issue(issue);
       assert.deepEqual([status, flaky, absent], ['open', false, 0]);
-      assert.match(reason, /one of them did not run/);
+      assert.match(reason, /test1 did not run/);
       await shard('c2', 1, 'clean');
       assert.equal(await s.status(issue), 'fixed');
     },

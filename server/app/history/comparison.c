@@ -1,5 +1,6 @@
 #include "app/history/comparison.h"
 
+#include "history/shards.h"
 #include "store/history/branch.h"
 
 static void head_lane_free(void *head) {
@@ -14,11 +15,9 @@ static bool is_uncommitted(const char *branch) {
 /* Each try at uncommitted changes has the same commit but other code, so only the last counts. */
 static void drop_earlier_tries(CommitRuns *runs_at) {
     for (unsigned i = runs_at->runs->len; i-- > 0;) {
-        const LaneRun *run = commit_run(runs_at, i);
         bool is_repeated = false;
         for (unsigned n = 0; n < runs_at->runs->len; n++)
-            is_repeated |=
-                commit_run(runs_at, n)->shard == run->shard && commit_run(runs_at, n)->ref.report > run->ref.report;
+            is_repeated |= lane_run_is_tried_again(commit_run(runs_at, i), commit_run(runs_at, n));
         if (is_repeated)
             g_array_remove_index(runs_at->runs, i);
     }

@@ -1,0 +1,26 @@
+/*
+ * A lane's runs at one commit are shards, which each do a share of its work, and retries of those. Runs whose commands
+ * call different programs are never retries of each other:
+ *
+ *     run 1    compute-sanitizer ./a     a shard
+ *     run 2    compute-sanitizer ./b     another, which crashes
+ *     run 3    compute-sanitizer ./b     a retry that makes up for run 2
+ *
+ * The names `a` and `b` tell these shards apart, so a later commit may as well run both in one job. Where the parts
+ * have no names, or two shards have the same, only the command shows which work a run did.
+ */
+#pragma once
+
+#include "history/lane_run.h"
+
+/* Whether their commands are known to call different programs. */
+bool shards_differ(const LaneRun *a, const LaneRun *b);
+/* The run's `shard` if the commit has others, else 0. */
+int64_t shard_among(const CommitRuns *runs_at, const LaneRun *lane_run);
+/* The `shard` that a later run must have to stand for this one; 0 if the names of their parts can decide. */
+int64_t shard_required(const CommitRuns *runs_at, LaneRun *lane_run);
+
+/* Whether `retry` ran each part again that `lane_run` did not check to its end. */
+bool lane_run_is_made_up_for(LaneRun *lane_run, LaneRun *retry);
+/* Whether `later` is another try at the same job, however far each came. */
+bool lane_run_is_tried_again(LaneRun *lane_run, LaneRun *later);
