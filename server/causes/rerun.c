@@ -79,6 +79,14 @@ static void hide_private_words(Words *command) {
         words_replace(command, i, without_places(words_at(command, i)));
 }
 
+/* Nothing shows where a launcher's own words end, or what a variable among the program's arguments holds. */
+static bool program_may_be_private(const Words *command) {
+    for (unsigned i = command->program; i < command->words->len; i++)
+        if (g_regex_match_simple("(^|[=,])[A-Z][A-Z0-9_]{2,}=", words_at(command, i), 0, 0))
+            return true;
+    return command_is_launcher(words_at(command, command->program));
+}
+
 /* NULL if one has a variable. */
 static GPtrArray *words_of(const GArray *simple_command) {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
@@ -90,10 +98,13 @@ static GPtrArray *words_of(const GArray *simple_command) {
     return g_steal_pointer(&words);
 }
 
-/* The first call in a line; its `options` are not to be used. */
+/* The first call in a line, without its `options` and `program`. */
 static Call first_call(const char *line) {
     g_autoptr(GArray) calls = command_calls(line);
-    return calls->len ? g_array_index(calls, Call, 0) : (Call){0};
+    Call call = calls->len ? g_array_index(calls, Call, 0) : (Call){0};
+    call.options = NULL;
+    call.program = NULL;
+    return call;
 }
 
 /* The script of `sh -c '…'`, if the tool is called there; else NULL. */
@@ -189,6 +200,8 @@ char *rerun_command(RerunRequest request) {
     if (!script)
         shorten(&command, request);
     shorten_paths(&command);
+    if (request.is_for_vendor && program_may_be_private(&command))
+        return NULL;
     GString *line = g_string_new(NULL);
     if (request.is_for_vendor)
         hide_private_words(&command);

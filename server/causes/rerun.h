@@ -19,5 +19,8 @@ typedef struct {
     bool is_for_vendor; /* leaves out launchers, the project's own variables, addresses and folders */
 } RerunRequest;
 
-/* NULL if it is not clear which of the line's commands ran the finding, or if that one holds a shell variable. */
+/*
+ * NULL if it is not clear which of the line's commands ran the finding, if that one holds a shell variable, or if the
+ * vendor's can't be parted from what is private.
+ */
 char *rerun_command(RerunRequest request);

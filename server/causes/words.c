@@ -1,6 +1,7 @@
 #include "causes/words.h"
 
 #include "base/text.h"
+#include "tools/shell.h"
 
 #define PLAIN_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_./:=,@%+-"
 
@@ -55,16 +56,11 @@ void words_drop_variables(Words *command, const char *start) {
             words_drop_before_program(command, i);
 }
 
-static size_t variable_name_size(const char *word) {
-    size_t size = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
-    return word[size] == '=' ? size : 0;
-}
-
 void words_append(GString *line, const GPtrArray *words) {
     bool sets_variables = true;
     for (unsigned i = 0; i < words->len; i++) {
         const char *word = words->pdata[i];
-        size_t name_size = variable_name_size(word);
+        size_t name_size = shell_variable_name_size(word);
         sets_variables &= name_size > 0;
         size_t bare_size = sets_variables ? name_size + 1 : 0;
         g_autofree char *quoted = shell_word(word + bare_size);

@@ -22,6 +22,8 @@ static const struct {
 static const char *const LAUNCHERS[] = {"sudo",   "time", "timeout", "env",     "exec",    "nice",  "stdbuf",
                                         "mpirun", "srun", "mpiexec", "jsrun",   "aprun",   "ibrun", "torchrun",
                                         "sh",     "bash", "setarch", "numactl", "taskset", NULL};
+/* These run a program elsewhere, and their own words may be anything. */
+static const char *const REMOTE_LAUNCHERS[] = {"docker", "podman", "apptainer", "singularity", "kubectl", "ssh", NULL};
 /* These take a tool's name without running it. */
 static const char *const MENTIONERS[] = {"echo", "printf", "which", "whereis", "type",  "command", "test", "[",
                                          "[[",   "ls",     "ln",    "cp",      "chmod", "grep",    NULL};
@@ -50,6 +52,10 @@ static int runner_named(const char *word) {
 
 bool command_is_tool(const char *word) {
     return runner_named(word) >= 0;
+}
+
+bool command_is_launcher(const char *word) {
+    return is_one_of(word, LAUNCHERS) || is_one_of(word, REMOTE_LAUNCHERS);
 }
 
 static bool has_drive(const char *path) {
@@ -147,11 +153,6 @@ static void read_runtime_flags(GArray *options, const char *variable, const char
     }
 }
 
-static bool is_assignment(const char *word) {
-    size_t size = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
-    return size && word[size] == '=';
-}
-
 static void read_variable(Call *call, const char *name, const char *value) {
     if (g_str_has_suffix(name, "SAN_OPTIONS")) {
         read_runtime_flags(call->options, name, value);
@@ -218,9 +219,9 @@ static void add_call(LineReader *reader, int runner, const ShellWord *word) {
 /* Gives the first word that sets no variable, and is not the `env` or `export` that goes with them. */
 static const ShellWord *read_assignments(LineReader *reader, const ShellWord *word) {
     for (; word->text; word++) {
-        const char *equals = strchr(word->text, '=');
-        if (is_assignment(word->text))
-            g_hash_table_insert(reader->variables, g_strndup(word->text, equals - word->text), g_strdup(equals + 1));
+        size_t size = shell_variable_name_size(word->text);
+        if (size)
+            g_hash_table_insert(reader->variables, g_strndup(word->text, size), g_strdup(word->text + size + 1));
         else if (!g_str_equal(word->text, "env") && !g_str_equal(word->text, "export"))
             break;
     }

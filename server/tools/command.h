@@ -36,6 +36,8 @@ const char *call_option(const Call *call, const char *name);
 
 /* Whether a word names compute-sanitizer, cuda-memcheck or valgrind. */
 bool command_is_tool(const char *word);
+/* Whether a word names a well-known program that runs another, such as mpirun, env or docker. */
+bool command_is_launcher(const char *word);
 
 /* What a line says of a run, in short. */
 typedef struct {

@@ -84,3 +84,8 @@ GPtrArray *shell_split(const char *line) {
     }
     return commands;
 }
+
+size_t shell_variable_name_size(const char *word) {
+    size_t size = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+    return word[size] == '=' ? size : 0;
+}

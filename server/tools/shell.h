@@ -14,3 +14,6 @@ typedef struct {
  * `cd x && ./a "b c" 2>&1 | tee log` gives (cd, x), (./a, b c) and (tee, log).
  */
 GPtrArray *shell_split(const char *line);
+
+/* Of a word that sets a variable, as NAME=value does; else 0. */
+size_t shell_variable_name_size(const char *word);

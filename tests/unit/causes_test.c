@@ -145,6 +145,10 @@ static void the_vendor_learns_no_host_person_or_secret(void **state G_GNUC_UNUSE
          "CUDA_LAUNCH_BLOCKING=1 compute-sanitizer ./u"},
         {"ssh ada@gpu7 'cd x && compute-sanitizer ./u --data=https://a.corp:8080/b?c=d ada@a.corp'",
          "compute-sanitizer ./u --data=ADDRESS ADDRESS"},
+        {"compute-sanitizer mpirun --host gpu7 ./u", "none"},
+        {"srun -A ada -w gpu7 ./sanitize.sh", "none"},
+        {"docker run -e key=s image ./sanitize.sh", "none"},
+        {"./launch --env=DB_PASSWORD=s ./u", "none"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *command = rerun_command((RerunRequest){CASES[i][0], .is_for_vendor = true});
