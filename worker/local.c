@@ -25,7 +25,8 @@ static bool choose_job(const Sources *sources, const Options *options, Job *job,
                  .check_unused = options->unused || g_strcmp0(kind, kind_name(KIND_UNUSED_MEMORY)) == 0};
     Tool tool = tool_named(job->tool);
     job->runs = options->runs ?: tool_first_runs(tool);
-    if (!tool_check_replays("--tool", job->tool, error) || !reproducer_check_tool(reproducer, tool, error))
+    if (!tool_check_name_among(tool_replays, "--tool", job->tool, error) ||
+        !reproducer_check_tool(reproducer, tool, error))
         return false;
     return (job->runs >= 1 && job->runs <= JOB_MAX_RUNS) ||
            fail(error, ERROR_INVALID, "--runs must be from 1 to %d", JOB_MAX_RUNS);

@@ -26,7 +26,7 @@ static XXH128_canonical_t digest_of(GBytes *content) {
 
 ReproducerFile *replay_check_reproducer(const char *file_name, GBytes *content, GError **error) {
     g_autoptr(Reproducer) opened = reproducer_open(file_name, content, error);
-    if (!opened || !tool_check_replays("the manifest's \"tool\"", opened->tool, error))
+    if (!opened || !tool_check_name_among(tool_replays, "the manifest's \"tool\"", opened->tool, error))
         return NULL;
     Kind kind;
     if (opened->expect.kind && !kind_from_name(opened->expect.kind, &kind))

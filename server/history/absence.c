@@ -92,8 +92,7 @@ static Doubt could_find(const Search *search, const CoveredPart *part) {
         return (Doubt){DOUBT_COMMAND_UNKNOWN};
     /* Each of compute-sanitizer's tools lets an assert, a host tool's report or the program's own error through. */
     const Scope *scope = search->scope;
-    bool needs_its_tool =
-        scope->has_finding ? tool_family(scope->finding.tool) == FAMILY_GPU : search->kind != KIND_ASSERT;
+    bool needs_its_tool = scope->has_finding ? tool_is_gpu(scope->finding.tool) : search->kind != KIND_ASSERT;
     if (part->tool_assumed && search->lane.doubts_silence && needs_its_tool)
         return (Doubt){DOUBT_TOOL_UNKNOWN};
     return hiding_of_hit(scope, search->kind, search->origin->setup, part->setup);

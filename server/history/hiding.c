@@ -13,7 +13,7 @@ bool filter_could_hide(const char *pattern, const Scope *scope, Kind kind) {
 
 bool suppression_could_hide(const Suppression *suppression, const Scope *scope, Kind kind) {
     return scope->has_finding ? suppression_matches(suppression, &scope->finding) != MATCH_NO
-                              : tool_family(suppression->tool) == FAMILY_GPU && suppression->kind == kind;
+                              : tool_is_gpu(suppression->tool) && suppression->kind == kind;
 }
 
 bool setups_are_alike(const Setup *a, const Setup *b) {

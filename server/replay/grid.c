@@ -115,7 +115,7 @@ static void find_bounds(Grid *grid) {
     }
 }
 
-/* gcc-12 is no later version of clang-14. */
+/* Such a grid has no first or last bad version: gcc-12 is no later version of clang-14. */
 static bool mixes_compilers(const Grid *grid) {
     if (grid->language != LANGUAGE_HOST || !grid->cells->len)
         return false;

@@ -36,7 +36,7 @@ static bool contradicts_summary(const char *log, const Report *report) {
 RunFindings run_findings_read(const ProgramRun *run, Tool tool) {
     RunFacts facts = {.has_exit_code = true, .exit_code = run->exit_code, .tool = tool};
     RunFindings read = {.report = parse(run->log, &facts), .findings = g_ptr_array_new()};
-    read.is_forged = tool_family(tool) == FAMILY_GPU && contradicts_summary(run->log, read.report);
+    read.is_forged = tool_is_gpu(tool) && contradicts_summary(run->log, read.report);
     if (read.is_forged)
         return read;
     /* The sanitizer says that an assert failed. The driver says which, through the program's own standard error. */

@@ -1,17 +1,7 @@
 #include "replay/tool_choice.h"
 
 bool tool_replays(Tool tool) {
-    return tool_family(tool) == FAMILY_GPU || tool == TOOL_ASAN || tool == TOOL_TSAN || tool == TOOL_UBSAN;
-}
-
-bool tool_check_replays(const char *field, const char *name, GError **error) {
-    if (!name || tool_replays(tool_named(name)))
-        return true;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (Tool tool = TOOL_UNKNOWN; tool < TOOL_COUNT; tool++)
-        if (tool_replays(tool))
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", tool_name(tool));
-    return fail(error, ERROR_INVALID, "%s must be one of %s, not '%s'", field, names->str, name);
+    return tool_is_gpu(tool) || tool == TOOL_ASAN || tool == TOOL_TSAN || tool == TOOL_UBSAN;
 }
 
 /* The tool itself if it sees this kind, or if any run would; else the one of its family that does. */

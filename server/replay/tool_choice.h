@@ -7,8 +7,6 @@ enum { FIRST_RUNS = 1, FIRST_RUNS_OF_RACE = 5 };
 
 /* Whether a worker can run reproducers under it. */
 bool tool_replays(Tool tool);
-/* Refuses the name of any other. `field` is what the user knows it as. NULL passes. */
-bool tool_check_replays(const char *field, const char *name, GError **error);
 
 /* For a fault that `finder` reported; `kind` may be NULL. AddressSanitizer stands in for the host tools that no worker
  * runs. */

@@ -5,8 +5,6 @@
 #include "replay/tool_choice.h"
 #include "tools/options.h"
 
-#include <string.h>
-
 enum { MAX_OTHER_FINDINGS = 5 };
 
 static const char *const VERDICT_NAMES[] = {
@@ -91,7 +89,7 @@ static RunOutcome judge_run(const ProgramRun *run, Tool tool, const Goal *goal, 
     doubts->timed_out |= run->timed_out;
     if (run->timed_out)
         return RUN_TIMEOUT;
-    const char *gap = gap_in_run(run, &read, tool_family(tool) == FAMILY_GPU && goal_has_kind(goal, KIND_LEAK));
+    const char *gap = gap_in_run(run, &read, tool_is_gpu(tool) && goal_has_kind(goal, KIND_LEAK));
     if (gap && !doubts->gap)
         doubts->gap = g_strdup(gap);
     return gap ? RUN_INCOMPLETE : RUN_CLEAN;
@@ -133,28 +131,31 @@ static void decide_different(Judgement *judgement, const Goal *goal) {
            description, difference ? "; " : "", difference ?: "");
 }
 
-/* As "with --launch-skip 1": an option of the manifest's by which the fault could go unseen. NULL if there is none. */
-static char *hiding_option(Tool tool, const Goal *goal, const char *command) {
-    g_autofree char *options = options_read(command).text;
+/* A SanitizerOptions.text for what the job asks: the defaults, and the options of the report. */
+static char *options_asked(Tool tool, const Job *job) {
+    bool is_host = tool_family(tool) == FAMILY_HOST;
+    g_autofree char *words = g_strjoinv(is_host ? ":" : " ", (char **)job->options);
+    g_autofree char *runtime = g_ascii_strup(tool_name(tool), -1);
+    /* Newer sanitizers report more API errors by default than the worker's own setting does. */
+    const char *usual = tool == TOOL_MEMCHECK ? "--report-api-errors explicit" : "";
+    g_autofree char *command = is_host ? g_strdup_printf("%s_OPTIONS=%s a", runtime, words)
+                                       : g_strdup_printf("compute-sanitizer %s %s ./a", usual, words);
+    return options_read(command).text ?: g_strdup("");
+}
+
+/*
+ * As "with --launch-skip 1" or "without --padding 64": how the manifest, the toolkit or an older worker could let the
+ * fault go unseen. NULL if they can't.
+ */
+static char *hiding_option(Tool tool, const Goal *goal, const Job *job, const char *command) {
+    g_autofree char *asked = options_asked(tool, job), *given = options_read(command).text;
     Kinds kinds = 0;
     for (unsigned i = 0; i < goal->faults->len; i++) {
         Kind kind;
         /* A goal that names no kind looks for what is checked by default. */
         kinds |= kind_from_name(goal_fault(goal, i)->kind, &kind) ? KIND_BIT(kind) : ~KIND_BIT(KIND_LEAK);
     }
-    /* Newer sanitizers report more API errors by default than the worker's own setting does. */
-    const char *usual = tool == TOOL_MEMCHECK ? "--report-api-errors explicit" : "";
-    return options ? options_first_loss(tool, usual, options, kinds) : NULL;
-}
-
-/* As "without --padding=64": an option of the report that the toolkit, or an older worker, left out. */
-static char *dropped_option(const Job *job, const char *command) {
-    for (const char *const *option = job->options; *option; option++) {
-        g_autofree char *name = g_strndup(*option, strcspn(*option, "="));
-        if (!command || !strstr(command, name))
-            return g_strconcat("without ", *option, NULL);
-    }
-    return NULL;
+    return given || *job->options ? options_first_loss(tool, asked, given ?: "", kinds) : NULL;
 }
 
 void verdict_judge(const ReplayResult *result, const Goal *goal, const Job *job, Judgement *judgement) {
@@ -172,8 +173,7 @@ void verdict_judge(const ReplayResult *result, const Goal *goal, const Job *job,
     if (result->control.log)
         judgement->control_outcome = judge_run(&result->control, TOOL_MEMCHECK, nothing, &doubts);
     g_autofree char *gap = doubts.gap;
-    g_autofree char *option =
-        hiding_option(tool, goal, result->run_command) ?: dropped_option(job, result->run_command);
+    g_autofree char *option = hiding_option(tool, goal, job, result->run_command);
     const char *needed_tool = tool_name(tool_missing(tool, goal));
 
     if (judgement->hits) {

@@ -55,14 +55,13 @@ Tool tool_named(const char *name) {
     return TOOL_UNKNOWN;
 }
 
-/* `families` has a bit for each family whose tools will do. */
-static bool check_name(unsigned families, const char *field, const char *name, GError **error) {
+bool tool_check_name_among(bool will_do(Tool), const char *field, const char *name, GError **error) {
     if (!name)
         return true;
     const char *names[TOOL_COUNT] = {0};
     unsigned count = 0;
     for (Tool tool = TOOL_UNKNOWN + 1; tool < TOOL_COUNT; tool++)
-        if (families & 1U << TOOLS[tool].family)
+        if (!will_do || will_do(tool))
             names[count++] = TOOLS[tool].name;
     if (g_strv_contains(names, name))
         return true;
@@ -73,11 +72,11 @@ static bool check_name(unsigned families, const char *field, const char *name, G
 }
 
 bool tool_check_name(const char *field, const char *name, GError **error) {
-    return check_name(~0U, field, name, error);
+    return tool_check_name_among(NULL, field, name, error);
 }
 
-bool tool_check_name_in(ToolFamily family, const char *field, const char *name, GError **error) {
-    return check_name(1U << family, field, name, error);
+bool tool_is_gpu(Tool tool) {
+    return tool_family(tool) == FAMILY_GPU;
 }
 
 Tool tool_for_kind(ToolFamily family, Kind kind) {

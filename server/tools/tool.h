@@ -50,12 +50,13 @@ typedef struct {
 const ToolInfo *tool_info(Tool tool);
 const char *tool_name(Tool tool);
 ToolFamily tool_family(Tool tool);
+bool tool_is_gpu(Tool tool);
 /* TOOL_UNKNOWN for NULL and for any other text. */
 Tool tool_named(const char *name);
 /* Refuses a name that is no tool's, and lists the right ones. `field` is what the user knows it as. NULL passes. */
 bool tool_check_name(const char *field, const char *name, GError **error);
-/* The same, where only the tools of one family will do. */
-bool tool_check_name_in(ToolFamily family, const char *field, const char *name, GError **error);
+/* The same, where only some tools will do. */
+bool tool_check_name_among(bool will_do(Tool), const char *field, const char *name, GError **error);
 
 /* The first tool of a family that finds this kind; TOOL_UNKNOWN if any run would show it. */
 Tool tool_for_kind(ToolFamily family, Kind kind);

@@ -209,6 +209,17 @@ test('a Python reproducer runs in Python environments, which are not crossed', a
   assert.deepEqual(verdicts(await grid()), ['torch-2.4 reproduced 3/3', 'torch-2.10 not-reproduced 0/3']);
 });
 
+test('a cell starts afresh if its toolkit is upgraded before its further runs', async (t) => {
+  const server = await startServer(t);
+  const worker = new ScriptedWorker(server, { toolkits: ['12.4', '13.0'] });
+  await worker.claim();
+  const { grid } = await attach(server);
+  for (const job of await worker.claim()) await worker.finish(job, ran(job, job.toolkit === '13.0' ? BUG : CLEAN));
+  await worker.drain((job) => ran(job, CLEAN, job.toolkit === '13.0' ? { compiler: '13.0.200' } : {}));
+  const { compiler, verdict } = (await grid()).cells[1];
+  assert.deepEqual([compiler, verdict], ['13.0.200', 'not-reproduced']);
+});
+
 test('a re-run adds to the runs while the set-up is the same, and starts afresh when it is not', async (t) => {
   const server = await startServer(t);
   const worker = new ScriptedWorker(server);

@@ -151,6 +151,8 @@ static void clean_runs_without_the_reports_options_prove_nothing(G_GNUC_UNUSED v
     g_autofree char *clean = read_capture(CLEAN), *canary = read_capture(BUG);
     g_autoptr(Goal) goal = goal_of(FILL);
     static const char *const CASES[][2] = {{"compute-sanitizer ./a", "unsupported"},
+                                           {"compute-sanitizer --padding 32 ./a", "unsupported"},
+                                           {"compute-sanitizer --padding 128 ./a", "not-reproduced"},
                                            {"compute-sanitizer --padding=64 ./a", "not-reproduced"}};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         ReplayResult result = {
@@ -158,6 +160,18 @@ static void clean_runs_without_the_reports_options_prove_nothing(G_GNUC_UNUSED v
         g_auto(Judgement) judgement = {0};
         verdict_judge(&result, goal, &(Job){.runs = 1, .options = {"--padding=64"}}, &judgement);
         assert_string_equal(verdict_name(judgement.verdict), CASES[i][1]);
+    }
+}
+
+static void a_host_tool_needs_the_reports_options_too(G_GNUC_UNUSED void **state) {
+    g_autoptr(Goal) goal = goal_of("[{\"kind\": \"out-of-bounds\"}]");
+    static const char *const CASES[][2] = {{"ASAN_OPTIONS=detect_leaks=0:redzone=64 ./a", "canary"},
+                                           {"ASAN_OPTIONS=detect_leaks=0:redzone=64:redzone=16 ./a", "redzone"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        ReplayResult result = {.tool = "asan", .run_command = CASES[i][0], .runs = {{""}}, .run_count = 1};
+        g_auto(Judgement) judgement = {0};
+        verdict_judge(&result, goal, &(Job){.runs = 1, .options = {"redzone=64"}}, &judgement);
+        assert_non_null(strstr(judgement.reason, CASES[i][1]));
     }
 }
 
@@ -169,6 +183,7 @@ int main(void) {
         cmocka_unit_test(a_librarys_start_up_probe_counts_only_for_its_own_issue),
         cmocka_unit_test(a_program_is_believed_only_about_its_asserts),
         cmocka_unit_test(clean_runs_without_the_reports_options_prove_nothing),
+        cmocka_unit_test(a_host_tool_needs_the_reports_options_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ Reply *handle_export_suppressions(Request *request, GError **error) {
                    .config = request_query(request, "config", ""),
                    .cuda = request_query(request, "cuda", ""),
                    .gpu = request_query(request, "gpu", "")};
-    if (!tool_check_name_in(FAMILY_GPU, "tool", request_query(request, "tool", NULL), error))
+    if (!tool_check_name_among(tool_is_gpu, "tool", request_query(request, "tool", NULL), error))
         return NULL;
     char *file = suppressions_export(request->db, &request->project, &lane, request->now);
     return reply_header(reply_text(200, "application/xml", file), "Content-Disposition",

@@ -47,9 +47,10 @@ static bool unchanged(const char *then, const char *now) {
 
 /* Runs add up while the set-up stays the same, so that a lucky re-run can't hide a race that was seen. */
 static bool adds_to_earlier(const Cell *cell, const StoredJob *job, const ReplayResult *result) {
-    bool same_setup = unchanged(cell->compiler, result->compiler) && unchanged(cell->sanitizer, result->sanitizer) &&
-                      unchanged(cell->driver, result->driver) && unchanged(cell->gpu, result->gpu);
-    return verdict_decides(cell->verdict) && cell->recorded == job->recorded && (same_setup || cell->follow_ups);
+    bool same_toolkit = unchanged(cell->compiler, result->compiler) && unchanged(cell->sanitizer, result->sanitizer);
+    /* The server's own further runs may go to any host that offers the cell. */
+    bool same_host = cell->follow_ups || (unchanged(cell->driver, result->driver) && unchanged(cell->gpu, result->gpu));
+    return verdict_decides(cell->verdict) && cell->recorded == job->recorded && same_toolkit && same_host;
 }
 
 static void announce(Db *db, const StoredReproducer *reproducer, const Cell *cell, Verdict earlier, int64_t now) {

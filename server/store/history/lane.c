@@ -81,7 +81,7 @@ void lane_free(Lane *lane) {
 static void note_other_tools(Db *db, int64_t project_id, const char *branch, const char *test) {
     json_auto_t *others = json_array();
     for (Tool tool = 0; tool < TOOL_COUNT; tool++)
-        if (tool_family(tool) == FAMILY_GPU && tool != TOOL_DEFAULT)
+        if (tool_is_gpu(tool) && tool != TOOL_DEFAULT)
             json_array_append_new(others, json_string(tool_name(tool)));
     g_autoptr(GArray) changed = db_ints(
         db,
