@@ -25,11 +25,12 @@ int command_regroup(int argc, char **argv) {
     g_auto(Settings) settings = {0};
     const char *summary =
         "Parses the kept logs again and derives the issues anew, keeping ids, triage, merges and splits.\n"
-        "Stop the server first.";
+        "Stop the server first, unless it is a dry run.";
     if (!settings_parse(&settings, DATA_FLAG_ONLY, summary, options, argc, argv, &error))
         return command_fail(error);
 
-    g_autoptr(Store) store = open_existing(settings.data, &error);
+    g_autoptr(Store) store =
+        dry_run ? store_open_scratch_copy(settings.data, &error) : open_existing(settings.data, &error);
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     RegroupResult result = {.changes = changes};
     if (!store || !grouping_again(store, dry_run, clock_now(), &result, &error))

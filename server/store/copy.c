@@ -23,8 +23,6 @@ static bool make_empty_folder(const char *path, GError **error) {
 }
 
 static bool copy_database(Db *db, void *copy, GError **error) {
-    /* A read pins the snapshot, so that the copy doesn't start again with each of the server's commits. */
-    db_int(db, "PRAGMA schema_version");
     db_copy(db, copy);
     /* Without a WAL, it can be read from read-only media. */
     db_script(copy, "PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = ON");

@@ -103,6 +103,8 @@ bool db_truncate_wal(Db *db, int wait_ms) {
 }
 
 void db_copy(Db *from, Db *to) {
+    /* A read pins the snapshot, so that the copy doesn't start again with each of the server's commits. */
+    db_int(from, "PRAGMA schema_version");
     Progress progress = {.what = "Copying the database's pages"};
     sqlite3_backup *copy = sqlite3_backup_init(to->sqlite, "main", from->sqlite, "main");
     int status = copy ? SQLITE_OK : SQLITE_ERROR;

@@ -25,6 +25,7 @@ struct Store {
     char *folder;
     int lock;
     Writer *writer;
+    Db *scratch_copy; /* the writer's connection, where no other can open its file */
     pthread_mutex_t readers_lock;
     pthread_cond_t reader_returned;
     Db *idle_readers[READERS];
@@ -110,6 +111,24 @@ Store *store_open_read_only(const char *folder, GError **error) {
     return NULL;
 }
 
+static bool copy_and_migrate(Db *db, void *copy, GError **error) {
+    db_copy(db, copy);
+    db_script(copy, "PRAGMA foreign_keys = ON");
+    return migrate(copy, error);
+}
+
+Store *store_open_scratch_copy(const char *folder, GError **error) {
+    g_autoptr(Store) original = store_open_read_only(folder, error);
+    /* Without a name, SQLite makes a temporary file and unlinks it at once. */
+    g_autoptr(Db) copy = original ? db_open("", true, error) : NULL;
+    if (!copy || !store_read(original, copy_and_migrate, copy, error))
+        return NULL;
+    Store *store = store_new(folder);
+    store->scratch_copy = copy;
+    store->writer = writer_new(g_steal_pointer(&copy));
+    return store;
+}
+
 void store_close(Store *store) {
     if (!store)
         return;
@@ -145,7 +164,10 @@ static void return_reader(Store *store, Db *db) {
     pthread_cond_broadcast(&store->reader_returned);
 }
 
-static bool read_with(Store *store, Db *db, Transaction *body, void *context, GError **error) {
+static bool read_with(Store *store, int readers_to_leave, Transaction *body, void *context, GError **error) {
+    if (store->scratch_copy)
+        return db_call(store->scratch_copy, body, context, error);
+    Db *db = borrow_reader(store, readers_to_leave);
     if (!db)
         return fail(error, ERROR_BUSY, "the server is busy with other queries; try again shortly");
     g_autoptr(GError) failure = NULL;
@@ -160,11 +182,11 @@ static bool read_with(Store *store, Db *db, Transaction *body, void *context, GE
 }
 
 bool store_read(Store *store, Transaction *body, void *context, GError **error) {
-    return read_with(store, borrow_reader(store, KEPT_FOR_LOOKUPS), body, context, error);
+    return read_with(store, KEPT_FOR_LOOKUPS, body, context, error);
 }
 
 bool store_look_up(Store *store, Transaction *body, void *context, GError **error) {
-    return read_with(store, borrow_reader(store, 0), body, context, error);
+    return read_with(store, 0, body, context, error);
 }
 
 bool store_write(Store *store, Transaction *body, void *context, GError **error) {

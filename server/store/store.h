@@ -15,6 +15,11 @@ typedef struct Store Store;
 Store *store_open(const char *folder, GError **error);
 /* For reading beside a running server: no lock, no migration and no store_write. */
 Store *store_open_read_only(const char *folder, GError **error);
+/*
+ * For a dry run, on one thread: reads and writes go to a migrated copy of the database, in a temporary file that goes
+ * with the process. The folder itself is only read, whatever its schema.
+ */
+Store *store_open_scratch_copy(const char *folder, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PASSWORD } from '../support/people.mjs';
@@ -18,8 +20,27 @@ const schemaOf = async (server) => {
   return (await run('sqlite3', ['-readonly', join(server.data, 'warpwatch.db'), sql])).stdout;
 };
 
+const hash = (bytes) => createHash('sha256').update(bytes).digest('hex');
+
 const fixtures = join(root, 'tests/fixtures');
 for (const archive of readdirSync(fixtures).filter((name) => name.endsWith('.tar.zst'))) {
+  test(`a backup of ${archive} serves a dry run, and stays as it is`, async (t) => {
+    const scratch = mkdtempSync(join(tmpdir(), 'warpwatch-'));
+    t.after(() => rmSync(scratch, { recursive: true }));
+    await run('tar', ['-xf', join(fixtures, archive), '-C', scratch]);
+    const backup = join(scratch, 'backup');
+    const succeed = async (...args) => {
+      const { status, stdout, stderr } = await warpwatch(...args);
+      assert.equal(status, 0, stdout + stderr);
+      return stdout;
+    };
+    await succeed('backup', '--data', join(scratch, 'data'), backup);
+    const contents = () => [readdirSync(backup), hash(readFileSync(join(backup, 'warpwatch.db')))];
+    const before = contents();
+    assert.match(await succeed('regroup', '--dry-run', '--data', backup), /Parsed [1-9]\d* logs again/);
+    assert.deepEqual(contents(), before);
+  });
+
   test(`the data folder in ${archive} opens whole`, async (t) => {
     const server = await startServer(t);
     const freshSchema = await schemaOf(server);
