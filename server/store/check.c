@@ -39,6 +39,7 @@ static bool check_database(Db *db, void *context, GError **error G_GNUC_UNUSED) 
     }
     progress_show(&progress, tables->len, tables->len);
     check->log_count = log_count(db);
+    check->source_done = !g_ptr_array_find_with_equal_func(tables, "source_version", g_str_equal, NULL);
     return true;
 }
 

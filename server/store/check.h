@@ -1,4 +1,5 @@
-/* Verifies a data folder, also beside a running server. */
+/* Verifies a data folder, also beside a running server. It is not migrated first, so it may have any released schema.
+ */
 #pragma once
 
 #include "store/store.h"

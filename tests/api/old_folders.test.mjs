@@ -24,7 +24,7 @@ const hash = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
 const fixtures = join(root, 'tests/fixtures');
 for (const archive of readdirSync(fixtures).filter((name) => name.endsWith('.tar.zst'))) {
-  test(`a backup of ${archive} serves a dry run, and stays as it is`, async (t) => {
+  test(`a backup of ${archive} is checked, restored and regrouped dry, and stays as it is`, async (t) => {
     const scratch = mkdtempSync(join(tmpdir(), 'warpwatch-'));
     t.after(() => rmSync(scratch, { recursive: true }));
     await run('tar', ['-xf', join(fixtures, archive), '-C', scratch]);
@@ -37,6 +37,8 @@ for (const archive of readdirSync(fixtures).filter((name) => name.endsWith('.tar
     await succeed('backup', '--data', join(scratch, 'data'), backup);
     const contents = () => [readdirSync(backup), hash(readFileSync(join(backup, 'warpwatch.db')))];
     const before = contents();
+    await succeed('check', '--data', backup);
+    await succeed('restore', '--data', join(scratch, 'restored'), backup);
     assert.match(await succeed('regroup', '--dry-run', '--data', backup), /Parsed [1-9]\d* logs again/);
     assert.deepEqual(contents(), before);
   });
