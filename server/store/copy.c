@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/progress.h"
+#include "store/check.h"
 #include "store/connection.h"
 #include "store/reports/log.h"
 #include "store/reports/log_files.h"
@@ -29,12 +30,7 @@ static bool copy_database(Db *db, void *copy, GError **error) {
     return db_take_error(copy, error);
 }
 
-static bool check_was_deleted(Db *db, void *file, GError **error) {
-    return !log_file_report(db, file) ||
-           fail(error, ERROR_NOT_FOUND, "logs/%s is missing; `warpwatch check` lists what is damaged", (char *)file);
-}
-
-static bool copy_log(Store *store, Db *copy, const char *target, char *file, GError **error) {
+static bool copy_log(Store *store, Db *copy, const char *target, const char *file, GError **error) {
     g_autofree char *from = log_file_path(store_folder(store), file);
     g_autofree char *to = log_file_path(target, file);
     g_autoptr(GError) failure = NULL;
@@ -44,9 +40,11 @@ static bool copy_log(Store *store, Db *copy, const char *target, char *file, GEr
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    /* The server may have deleted it since the snapshot. */
-    log_delete(copy, log_file_report(copy, file));
-    return store_read(store, check_was_deleted, file, error);
+    int64_t report_id = log_file_report(copy, file);
+    if (!log_was_deleted(store, report_id))
+        return fail(error, ERROR_NOT_FOUND, "logs/%s is missing; `warpwatch check` lists what is damaged", file);
+    log_delete(copy, report_id);
+    return true;
 }
 
 static bool copy_logs(Store *store, Db *copy, const char *target, GError **error) {

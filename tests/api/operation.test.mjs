@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { largeLog } from '../support/logs.mjs';
@@ -175,6 +176,27 @@ test('backup, restore and check', async (t) => {
     await run('sqlite3', [join(backup, 'warpwatch.db'), 'DELETE FROM stacks']);
     assertFails(await warpwatch('check', '--data', backup), /table finding: a row refers to a missing stacks/);
   });
+});
+
+test('check takes a log that is deleted meanwhile for no damage, but a missing one', async (t) => {
+  const server = await startServer(t);
+  await server.upload('p', largeLog(), { test: 'first' });
+  const file = join(server.data, 'logs', readdirSync(join(server.data, 'logs'))[0]);
+  const second = await server.upload('p', largeLog(), { test: 'second' });
+  // A pipe in the place of the first log holds the check up between the two.
+  const bytes = readFileSync(file);
+  rmSync(file);
+  await run('mkfifo', [file]);
+  const checked = warpwatch('check', '--data', server.data);
+  const pipe = await open(file, 'w');
+  await server.call('DELETE', `p/reports/${second.id}`);
+  await pipe.writeFile(bytes);
+  await pipe.close();
+  assert.equal((await checked).stdout, `${server.data} is sound\n`);
+
+  rmSync(file);
+  assertFails(await warpwatch('check', '--data', server.data), /cannot open the log of report 1/);
+  assertFails(await warpwatch('backup', '--data', server.data, join(server.scratch, 'backup')), /is missing/);
 });
 
 test("a newer version's folder is neither served nor changed", async (t) => {
