@@ -21,11 +21,22 @@ struct Query {
     bool cached, in_use, done;
 };
 
+/* SQLite forgets the errno of a failed COMMIT, but the write-ahead log's file still has it. */
+static int system_errno(sqlite3 *sqlite) {
+    int cause = sqlite3_system_errno(sqlite);
+    sqlite3_file *wal = NULL;
+    if (!cause && sqlite3_extended_errcode(sqlite) == SQLITE_IOERR_WRITE)
+        sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
+    if (wal && wal->pMethods && wal->pMethods->xFileControl)
+        wal->pMethods->xFileControl(wal, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 static void note_failure(Db *db, const char *sql) {
     if (db->error)
         return;
     int code = sqlite3_errcode(db->sqlite) & 0xff;
-    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(db->sqlite) : 0;
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_errno(db->sqlite) : 0;
     if (code == SQLITE_FULL || cause) {
         /* Whatever its errno, a failed sync leaves in doubt what is stored, which a full disk doesn't. */
         bool is_sync = sqlite3_extended_errcode(db->sqlite) == SQLITE_IOERR_FSYNC;

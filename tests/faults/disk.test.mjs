@@ -19,6 +19,7 @@ async function assertWhole(server, acknowledged) {
 
 for (const [fault, status, message] of [
   ['full', 507, /No space left on device/],
+  ['quota', 507, /quota exceeded/],
   ['sync', 500, /(Input\/output|I\/O) error/],
 ]) {
   test(`a disk fault (${fault}) is named, shows nothing half-stored, and passes by itself`, async (t) => {

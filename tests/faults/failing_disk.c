@@ -1,6 +1,6 @@
 /*
  * Preloaded into the server to make its disk fail. While FAILING_DISK/full exists, writes to files get ENOSPC;
- * while FAILING_DISK/sync exists, syncs get EIO.
+ * while FAILING_DISK/quota does, EDQUOT; and while FAILING_DISK/sync does, syncs get EIO.
  */
 #include <errno.h>
 #include <limits.h>
@@ -21,13 +21,17 @@ static bool fails(int descriptor, const char *fault, int code) {
     return true;
 }
 
+static bool lacks_space(int descriptor) {
+    return fails(descriptor, "full", ENOSPC) || fails(descriptor, "quota", EDQUOT);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved. */
 ssize_t write(int descriptor, const void *bytes, size_t size) {
-    return fails(descriptor, "full", ENOSPC) ? -1 : syscall(SYS_write, descriptor, bytes, size);
+    return lacks_space(descriptor) ? -1 : syscall(SYS_write, descriptor, bytes, size);
 }
 
 ssize_t pwrite64(int descriptor, const void *bytes, size_t size, off64_t offset) {
-    return fails(descriptor, "full", ENOSPC) ? -1 : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+    return lacks_space(descriptor) ? -1 : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
 }
 
 int fsync(int descriptor) {
