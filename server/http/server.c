@@ -37,8 +37,12 @@ struct HttpServer {
     _Atomic unsigned requests_in_flight;
 };
 
+static int64_t latest_deadline(const HttpServer *server, int64_t now_us) {
+    return now_us + (int64_t)server->options.idle_seconds * G_USEC_PER_SEC;
+}
+
 static void start_client_turn(const HttpServer *server, Connection *connection) {
-    connection->deadline_us = g_get_monotonic_time() + (int64_t)server->options.idle_seconds * G_USEC_PER_SEC;
+    connection->deadline_us = latest_deadline(server, g_get_monotonic_time());
 }
 
 static Connection *connection_of(struct MHD_Connection *handle) {
@@ -103,7 +107,9 @@ static enum MHD_Result on_request_step(void *context, struct MHD_Connection *han
         return exchange_finish(connection->exchange);
     enum MHD_Result result = exchange_feed(connection->exchange, bytes, *size);
     int64_t earned_us = (int64_t)*size * G_USEC_PER_SEC / MIN_BODY_BYTES_PER_SECOND;
-    connection->deadline_us = deadline_us + earned_us + (g_get_monotonic_time() - start_us);
+    int64_t now_us = g_get_monotonic_time();
+    /* Bytes make up for a pause, but can't be saved up: a megabyte would pay for a quarter of an hour. */
+    connection->deadline_us = MIN(deadline_us + earned_us + (now_us - start_us), latest_deadline(server, now_us));
     *size = 0;
     return result;
 }

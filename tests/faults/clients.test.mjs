@@ -50,7 +50,8 @@ test('a project of any size is deleted in little memory', async (t) => {
 
 test('a client that trickles is dropped', async (t) => {
   const server = await startServer(t, { args: ['--idle-seconds', '2'] });
-  const starts = ['POST / HTTP/1.1\r\nX-Slow: ', uploadHead(server, 'Content-Length: 9999999')];
+  const head = uploadHead(server, 'Content-Length: 9999999');
+  const starts = ['POST / HTTP/1.1\r\nX-Slow: ', head, head + 'a fast start\n'.repeat(100_000)];
   await Promise.all(
     starts.map(async (start) => {
       const socket = await openSocket(server, start);
