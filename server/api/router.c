@@ -5,6 +5,7 @@
 #include "app/grouping/queue.h"
 #include "app/upgrade.h"
 #include "base/clock.h"
+#include "base/ip_address.h"
 #include "base/log.h"
 #include "base/metrics.h"
 
@@ -38,12 +39,13 @@ static bool is_from_proxy(const Settings *settings, const HttpRequest *http) {
     return g_strcmp0(settings->trusted_proxy, http->peer_address) == 0;
 }
 
-/* Only the last entry is the proxy's own; the client wrote the rest. */
+/* A proxy appends to the last line, or adds a line of its own; the client wrote the rest. */
 static char *client_address_new(const Settings *settings, const HttpRequest *http) {
-    const char *forwarded = is_from_proxy(settings, http) ? http_header(http, "X-Forwarded-For") : NULL;
+    const char *forwarded = is_from_proxy(settings, http) ? http_last_header(http, "X-Forwarded-For") : NULL;
     const char *comma = forwarded ? strrchr(forwarded, ',') : NULL;
     g_autofree char *last = forwarded ? g_strstrip(g_strdup(comma ? comma + 1 : forwarded)) : NULL;
-    return g_strdup(last && g_hostname_is_ip_address(last) ? last : http->peer_address);
+    char *address = last ? ip_address_normalize(last) : NULL;
+    return address ? address : g_strdup(http->peer_address);
 }
 
 static char *base_url_new(const App *app, const HttpRequest *http) {

@@ -1,5 +1,6 @@
 #include "app/settings.h"
 
+#include "base/ip_address.h"
 #include "base/text.h"
 
 #include <stddef.h>
@@ -92,8 +93,9 @@ static bool read_file(Settings *settings, const char *path, GError **error) {
 static bool check_together(Settings *settings, GError **error) {
     if (!settings->tls_cert != !settings->tls_key)
         return fail(error, ERROR_INVALID, "tls-cert and tls-key must be given together");
-    if (settings->trusted_proxy && !g_hostname_is_ip_address(settings->trusted_proxy))
-        return fail(error, ERROR_INVALID, "trusted-proxy must be an IP address, not '%s'", settings->trusted_proxy);
+    g_autofree char *proxy = g_steal_pointer(&settings->trusted_proxy);
+    if (proxy && !(settings->trusted_proxy = ip_address_normalize(proxy)))
+        return fail(error, ERROR_INVALID, "trusted-proxy must be an IP address, not '%s'", proxy);
     if (settings->proxy_user_header && !settings->trusted_proxy)
         return fail(error, ERROR_INVALID, "proxy-user-header needs trusted-proxy, or anybody could send that header");
     char *url = settings->public_url;

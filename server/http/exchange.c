@@ -1,6 +1,6 @@
 #include "http/exchange.h"
 
-#include "http/listen.h"
+#include "base/ip_address.h"
 
 /*
  * A reply can be sent only before a body or after all of it, and a client that is still sending when the connection
@@ -39,6 +39,20 @@ Exchange *exchange_new(const HttpHandler *handler, const char *target) {
 
 const char *http_header(const HttpRequest *request, const char *name) {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result keep_if_named(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                                     const char *value) {
+    HttpParameter *wanted = context;
+    if (!g_ascii_strcasecmp(name, wanted->name))
+        wanted->value = value;
+    return MHD_YES;
+}
+
+const char *http_last_header(const HttpRequest *request, const char *name) {
+    HttpParameter wanted = {.name = name};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, keep_if_named, &wanted);
+    return wanted.value;
 }
 
 static enum MHD_Result note_value(void *context, enum MHD_ValueKind kind, const char *name, const char *value) {
@@ -106,8 +120,8 @@ enum MHD_Result exchange_begin(Exchange *exchange, struct MHD_Connection *connec
                              .secure = secure,
                              .connection = connection};
     MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, note_value, exchange);
-    address_to_text(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
-                    request->peer_address, sizeof request->peer_address);
+    ip_address_to_text(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+                       request->peer_address, sizeof request->peer_address);
     const char *length = http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     request->content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0;
 

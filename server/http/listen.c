@@ -40,13 +40,3 @@ int listen_on(const char *address, unsigned *port, GError **error) {
     *port = ntohs(bound.sin6_port);
     return listener;
 }
-
-void address_to_text(const struct sockaddr *address, char *text, size_t size) {
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    if (address->sa_family == AF_INET)
-        inet_ntop(AF_INET, &((const struct sockaddr_in *)address)->sin_addr, text, size);
-    else if (IN6_IS_ADDR_V4MAPPED(six))
-        inet_ntop(AF_INET, &six->s6_addr[12], text, size);
-    else
-        inet_ntop(AF_INET6, six, text, size);
-}

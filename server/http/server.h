@@ -17,7 +17,9 @@ typedef struct {
     struct MHD_Connection *connection;
 } HttpRequest;
 
+/* The first, or the last, header line of that name; NULL without one. */
 const char *http_header(const HttpRequest *request, const char *name);
+const char *http_last_header(const HttpRequest *request, const char *name);
 
 typedef struct {
     /* Gives the state for one request once its headers are in; NULL refuses it. */

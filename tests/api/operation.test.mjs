@@ -93,6 +93,14 @@ test('settings come from a file, and flags win', async (t) => {
   });
 });
 
+test('a trusted proxy is known in any spelling, and only its own entry names the client', async (t) => {
+  const server = await startServer(t, { args: ['--log-requests', '--trusted-proxy', '::FFFF:127.0.0.1'] });
+  const lines = 'X-Forwarded-For: 192.0.2.1\r\nx-forwarded-for: 192.0.2.2, ::ffff:192.0.2.3\r\n';
+  await openSocket(server, `GET /healthz HTTP/1.0\r\n${lines}\r\n`);
+  const [, client] = await eventually(() => server.output.match(/(\S+) GET \/healthz 200/));
+  assert.equal(client, '192.0.2.3');
+});
+
 test('TLS', async (t) => {
   const server = await startServer(t);
   await server.stop();
