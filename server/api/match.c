@@ -21,6 +21,15 @@ static bool path_matches(const char *pattern, const char *path, GPtrArray *param
     return !*path || g_str_equal(path, "/");
 }
 
+char *match_methods(const Route *routes, const char *path) {
+    GString *methods = g_string_new("");
+    for (const Route *route = routes; route->method; route++)
+        if (path_matches(route->path, path, NULL))
+            g_string_append_printf(methods, "%s%s", methods->len ? ", " : "",
+                                   g_str_equal(route->method, "GET") ? "GET, HEAD" : route->method);
+    return g_string_free(methods, FALSE);
+}
+
 const Route *match_route(const Route *routes, const char *method, const char *path, GPtrArray *parameters,
                          GError **error) {
     const char *wanted = g_str_equal(method, "HEAD") ? "GET" : method;
@@ -28,14 +37,11 @@ const Route *match_route(const Route *routes, const char *method, const char *pa
         if (g_str_equal(route->method, wanted) && path_matches(route->path, path, NULL))
             return path_matches(route->path, path, parameters) ? route : NULL;
 
-    g_autoptr(GString) methods = g_string_new("");
-    for (const Route *route = routes; route->method; route++)
-        if (path_matches(route->path, path, NULL))
-            g_string_append_printf(methods, "%s%s", methods->len ? ", " : "", route->method);
+    g_autofree char *methods = match_methods(routes, path);
     if (g_str_equal(method, "PUT") && strstr(path, "/reports/"))
         return fail_null(error, ERROR_NOT_FOUND, "end the URL without a /, or curl -T appends the file's name");
-    if (methods->len)
-        return fail_null(error, ERROR_METHOD, "%s takes %s", path, methods->str);
+    if (*methods)
+        return fail_null(error, ERROR_METHOD, "%s takes %s", path, methods);
     return fail_null(error, ERROR_NOT_FOUND, "there is no route %s; " API "/openapi.json lists them", path);
 }
 

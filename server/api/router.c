@@ -55,9 +55,13 @@ static char *base_url_new(const App *app, const HttpRequest *http) {
     return g_strconcat(http->secure ? "https://" : "http://", host, NULL);
 }
 
+static const char *public_sub_path(const App *app) {
+    return strchrnul(strstr(app->base_url, "//") + 2, '/');
+}
+
 /* A proxy may pass the public URL's sub-path on, or take it off. */
 static const char *without_sub_path(const App *app, const char *path) {
-    const char *sub_path = strchrnul(strstr(app->base_url, "//") + 2, '/');
+    const char *sub_path = public_sub_path(app);
     size_t length = strlen(sub_path);
     return strncmp(path, sub_path, length) == 0 && path[length] == '/' ? path + length : path;
 }
@@ -170,6 +174,19 @@ static Reply *finish_call(void *state, GError **error) {
     return succeeded ? g_steal_pointer(&call->reply) : NULL;
 }
 
+static Reply *refuse_call(void *context, const HttpRequest *http, const GError *error) {
+    const App *app = context;
+    /* The dashboard's links are relative, so its address needs the final slash. */
+    if (g_error_matches(error, WW_ERROR, ERROR_NOT_FOUND) && g_str_equal(http->path, public_sub_path(app))) {
+        g_autofree char *location = g_strconcat(http->path, "/", NULL);
+        return reply_header(reply_empty(308), "Location", location);
+    }
+    if (!g_error_matches(error, WW_ERROR, ERROR_METHOD))
+        return reply_error(error);
+    g_autofree char *methods = match_methods(api_routes(), without_sub_path(app, http->path));
+    return reply_header(reply_error(error), "Allow", methods);
+}
+
 /* Neither headers nor the query are logged: they can hold secrets. */
 static void observe_call(void *context, const HttpRequest *http, unsigned status, double seconds) {
     const Settings *settings = ((const App *)context)->settings;
@@ -181,5 +198,5 @@ static void observe_call(void *context, const HttpRequest *http, unsigned status
 }
 
 HttpHandler router_handler(App *app) {
-    return (HttpHandler){begin_call, feed_call, finish_call, call_free, observe_call, app};
+    return (HttpHandler){begin_call, feed_call, finish_call, refuse_call, call_free, observe_call, app};
 }

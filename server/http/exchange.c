@@ -159,7 +159,9 @@ enum MHD_Result exchange_feed(Exchange *exchange, const char *bytes, size_t size
 enum MHD_Result exchange_finish(Exchange *exchange) {
     Reply *reply = exchange->state ? exchange->handler->finish(exchange->state, &exchange->error) : NULL;
     drop_state(exchange);
-    return send_reply(exchange, reply ? reply : reply_error(exchange->error));
+    if (!reply)
+        reply = exchange->handler->refuse(exchange->handler->context, &exchange->request, exchange->error);
+    return send_reply(exchange, reply);
 }
 
 void exchange_free(Exchange *exchange) {

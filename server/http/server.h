@@ -26,6 +26,8 @@ typedef struct {
     void *(*begin)(void *context, const HttpRequest *request, GError **error);
     bool (*feed)(void *state, const char *bytes, size_t size, GError **error);
     Reply *(*finish)(void *state, GError **error);
+    /* Gives the reply to a request that has failed, here or before `begin`. */
+    Reply *(*refuse)(void *context, const HttpRequest *request, const GError *error);
     /* Also called when the client has vanished. */
     void (*free)(void *state);
     /* Sees every request once it is over. The status is 0 if no reply was made. */

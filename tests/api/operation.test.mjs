@@ -85,6 +85,8 @@ test('settings come from a file, and flags win', async (t) => {
     assert.equal(report.url, `https://ci.example/tools/warpwatch/#/p/p/reports/${report.id}`);
     const prefixed = await openSocket(server, 'GET /tools/warpwatch/healthz HTTP/1.0\r\n\r\n');
     assert.match(await prefixed.received, /^HTTP\/1.1 200/);
+    const bare = await openSocket(server, 'GET /tools/warpwatch HTTP/1.0\r\n\r\n');
+    assert.match(await bare.received, /^HTTP\/1.1 308[\s\S]*Location: \/tools\/warpwatch\/\r/);
   });
 
   await t.test('a misspelt key is refused', async () => {

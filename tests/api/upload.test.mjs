@@ -154,6 +154,7 @@ test('uploads', async (t) => {
   await t.test('a wrong address says what would be right', async () => {
     assertRefused(await server.request('PUT', 'p/reports/run.log', { body: log }), 404, /curl -T/);
     assertRefused(await server.request('PATCH', 'p/reports'), 405, /takes POST, PUT, GET/);
+    assert.equal((await server.request('PATCH', 'p/reports')).headers.get('Allow'), 'POST, PUT, GET, HEAD');
     assertRefused(await server.request('POST', 'a b/reports', { body: log }), 400, /project's name/);
     assertRefused(await server.request('POST', `${'p'.repeat(65)}/reports`, { body: log }), 400, /up to 64/);
     assertRefused(await server.request('GET', 'nothing/reports'), 404, /no project/);
