@@ -10,9 +10,12 @@
 #include "base/metrics.h"
 
 enum { DEFAULT_BODY_LIMIT = 64 << 10 };
+/* A small upload comes whole within this, and a second look at its rights would only slow it down. */
+enum { AUTHORIZATION_LASTS_US = 1000 };
 
 typedef struct {
     Request request;
+    int64_t began_us;
     GByteArray *body;
     Reply *reply;
 } Call;
@@ -97,6 +100,28 @@ static bool authorize(Request *request, GError **error) {
                 request->project.name);
 }
 
+static bool check_unchanged(const Request *first, const Request *again, GError **error) {
+    if (first->project.id && first->project.id != again->project.id)
+        return fail(error, ERROR_NOT_FOUND, "the project '%s' has just been deleted", first->project.name);
+    /* Reading the body may have used more than the route needs, such as the right to backdate a log. */
+    if (first->who.user_id != again->who.user_id || (first->who.permissions & ~again->who.permissions))
+        return fail(error, ERROR_FORBIDDEN, "the rights of %s have just changed; send the request again",
+                    first->who.name);
+    return true;
+}
+
+/* The client chooses when the body ends, and must not keep its rights for that long. */
+static bool authorize_again(const Request *request, GError **error) {
+    /* On a copy, since a body's stream borrows from the first answer. */
+    Request again = *request;
+    again.who = (Principal){0};
+    again.project = (Project){0};
+    bool is_allowed = authorize(&again, error) && check_unchanged(request, &again, error);
+    principal_clear(&again.who);
+    project_clear(&again.project);
+    return is_allowed;
+}
+
 static bool check_body_size(const Route *route, uint64_t size, GError **error) {
     size_t limit = route->body_limit ? route->body_limit : DEFAULT_BODY_LIMIT;
     return size <= limit ||
@@ -106,6 +131,7 @@ static bool check_body_size(const Route *route, uint64_t size, GError **error) {
 static void *begin_call(void *context, const HttpRequest *http, GError **error) {
     App *app = context;
     g_autoptr(Call) call = g_new0(Call, 1);
+    call->began_us = g_get_monotonic_time();
     Request *request = &call->request;
     *request = (Request){.app = app,
                          .http = http,
@@ -163,6 +189,8 @@ static Reply *finish_call(void *state, GError **error) {
     Request *request = &call->request;
     const Route *route = request->route;
     request->now = clock_now();
+    if (g_get_monotonic_time() - call->began_us > AUTHORIZATION_LASTS_US && !authorize_again(request, error))
+        return NULL;
     if (route->body == BODY_JSON && !read_json_body(call, error))
         return NULL;
     if (route->body == BODY_BYTES)

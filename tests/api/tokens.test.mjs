@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { addMember, addToken, assertRefused, codeOf, PASSWORD } from '../support/people.mjs';
+import { openSocket } from '../support/programs.mjs';
 import { capture, startServer } from '../support/server.mjs';
 
 const upload = (server, token, branch) =>
@@ -63,6 +65,36 @@ test("an untrusted token can't upload to a protected branch", async (t) => {
     assert.ok((await upload(server, trusted, branch)).status < 300);
   }
   assert.equal((await upload(server, untrusted, 'pr/12')).status, 201);
+});
+
+test('rights that end before the body has come are not used', async (t) => {
+  const server = await startServer(t);
+  await server.post('/api/v1/projects', { name: 'solver' });
+  const replyAfter = async (change, path, headers, body) => {
+    const all = { ...headers, 'Content-Length': body.length, Expect: '100-continue', Connection: 'close' };
+    const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
+    const socket = await openSocket(server, `POST /api/v1/projects/solver/${path} HTTP/1.1\r\n${lines.join('')}\r\n`);
+    assert.match(`${await once(socket, 'data')}`, /100 Continue/);
+    await change();
+    socket.write(body);
+    return socket.received;
+  };
+
+  const { id, secret } = await server.post('solver/tokens', { name: 'ci', scopes: ['upload'] });
+  const revoke = () => server.call('DELETE', `solver/tokens/${id}`);
+  assert.match(await replyAfter(revoke, 'reports', { Authorization: `Bearer ${secret}` }, 'log'), /HTTP\/1.1 401/);
+
+  const ada = await addMember(server, 'solver', 'ada', 'admin');
+  const giveRole = (role) => () => server.call('PUT', 'solver/members/ada', { json: { role } });
+  const backdated = 'reports?received_at=1700000000';
+  assert.match(await replyAfter(giveRole('triager'), backdated, ada.headers, 'log'), /HTTP\/1.1 403/);
+  assert.match(await replyAfter(giveRole('admin'), 'reports', ada.headers, 'log'), /HTTP\/1.1 201/);
+  const disable = () => server.call('PATCH', '/api/v1/users/ada', { json: { disabled: true } });
+  assert.match(await replyAfter(disable, 'invitations', ada.headers, '{"role": "admin"}'), /HTTP\/1.1 401/);
+
+  const admin = { Authorization: `Bearer ${server.token}` };
+  const token = '{"name": "late", "scopes": ["read"]}';
+  assert.match(await replyAfter(() => server.call('DELETE', 'solver'), 'tokens', admin, token), /HTTP\/1.1 404/);
 });
 
 test('refused uploads do no harm to those that share their commit', async (t) => {

@@ -102,6 +102,18 @@ static void invitations_and_sessions_expire(void **state) {
     assert_false(session_works(app, session, end));
 }
 
+static bool invite_as_ada(Db *db, void *result, GError **error) {
+    g_auto(User) ada = {0};
+    user_find(db, "ada", &ada);
+    Actor actor = {ada.name, ada.id, START};
+    return (*(json_t **)result = members_invite(db, &actor, the_project(db), "admin", "", "", error));
+}
+
+static void an_invitation_needs_an_admin_when_it_is_stored(void **state) {
+    g_free(add_ada(*state, START));
+    assert_null(run(*state, invite_as_ada));
+}
+
 static void a_link_resets_a_password_only_for_a_while(void **state) {
     App *app = *state;
     g_free(add_ada(app, START));
@@ -181,6 +193,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         APP_TEST(the_admin_link_expires),
         APP_TEST(invitations_and_sessions_expire),
+        APP_TEST(an_invitation_needs_an_admin_when_it_is_stored),
         APP_TEST(a_link_resets_a_password_only_for_a_while),
         APP_TEST(the_longest_unused_session_makes_room),
         APP_TEST(a_token_is_written_to_once_a_minute),

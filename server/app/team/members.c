@@ -51,9 +51,13 @@ json_t *members_invite(Db *db, const Actor *actor, int64_t project_id, const cha
     Digest digest = secret_digest(code);
     int64_t id = invitation_insert(db, project_id, &digest, role, note, actor->user_id, actor->now,
                                    actor->now + INVITATION_SECONDS);
+    /* Its maker may have been demoted while this write was queued. */
+    invitation_delete_unauthorized(db, actor->user_id);
+    json_t *invitation = invitation_json(db, project_id, id, actor->now);
+    if (!invitation)
+        return fail_null(error, ERROR_FORBIDDEN, "%s is no longer an admin of this project", actor->name);
     json_auto_t *details = json_pack("{s:s}", "role", role);
     audit_add(db, project_id, actor, "invitation-created", note, details);
-    json_t *invitation = invitation_json(db, project_id, id, actor->now);
     json_object_set_new(invitation, "url", json_sprintf("%s/#/invite?code=%s", base_url, code));
     return invitation;
 }
