@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { addMember, addToken, assertRefused, codeOf, PASSWORD } from '../support/people.mjs';
-import { openSocket } from '../support/programs.mjs';
+import { openSocket, run } from '../support/programs.mjs';
 import { capture, startServer } from '../support/server.mjs';
 
 const upload = (server, token, branch) =>
@@ -65,6 +65,25 @@ test("an untrusted token can't upload to a protected branch", async (t) => {
     assert.ok((await upload(server, trusted, branch)).status < 300);
   }
   assert.equal((await upload(server, untrusted, 'pr/12')).status, 201);
+});
+
+test("a branch's glob reads as in a shell, and one that can't match is refused unless it is stored", async (t) => {
+  const server = await startServer(t);
+  await server.post('/api/v1/projects', { name: 'solver', protected_branches: ['v[!0-9]*', 'w[^0-9]', '[]x]'] });
+  const untrusted = await addToken(server, 'solver', ['upload'], { untrusted: true });
+  for (const [branch, status] of Object.entries({ vx: 403, v1: 201, wx: 403, w1: 201, x: 403 })) {
+    assert.equal((await upload(server, untrusted, branch)).status, status, branch);
+  }
+  const protect = (...globs) => server.request('PATCH', 'solver', { json: { protected_branches: globs } });
+  for (const glob of ['release/[0-9', 'v[', 'v[]', 'v[!]', '[a][b']) {
+    assertRefused(await protect(glob), 400, /never closed/);
+  }
+  assertRefused(await protect('v[[:digit:]]'), 400, /range/);
+
+  await server.stop();
+  await run('sqlite3', [join(server.data, 'warpwatch.db'), "INSERT INTO protected_branch VALUES (1, 'old[')"]);
+  await server.start();
+  assert.deepEqual((await protect('old[', 'v*')).json.protected_branches, ['old[', 'v*']);
 });
 
 test('rights that end before the body has come are not used', async (t) => {

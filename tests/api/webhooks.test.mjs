@@ -83,7 +83,7 @@ test('a message outlives a failing receiver and a killed server', async (t) => {
 });
 
 test('each webhook gets its own branches, events and format', async (t) => {
-  const { server, receiver } = await setUp(t, { format: 'slack', branches: ['release/*'] });
+  const { server, receiver } = await setUp(t, { format: 'slack', branches: ['release/[!a-z]*'] });
   const fixes = await startReceiver(t);
   await server.post('solver/webhooks', { url: fixes.url, events: ['fixed'], branches: ['*'] });
   await finishImport(server);
@@ -196,6 +196,7 @@ test('bad settings are refused, and webhooks are limited', async (t) => {
     [{ events: [] }, /one or more of/],
     [{ events: ['new', 7] }, /one or more of/],
     [{ branches: 'main' }, /array/],
+    [{ branches: ['v[0-9'] }, /never closed/],
   ]) {
     assertRefused(await server.request('PATCH', path, { json: settings }), 400, message);
   }

@@ -47,7 +47,8 @@ static bool read_settings(const Webhook *before, json_t *settings, Webhook *chan
     if (!json_read(settings, error, "{s?s, s?s, s?s, s?o, s?o, s?o, s?b}", "name", &name, "url", &url, "format",
                    &format, "events", &events, "branches", &branches, "owners", &owners, "enabled", &enabled) ||
         (*name && !field_check_line("name", name, error)) || !check_events(events, error) ||
-        !field_check_lines("branches", branches, error) || !field_check_lines("owners", owners, error))
+        !field_check_globs("branches", branches, before->branches, error) ||
+        !field_check_lines("owners", owners, error))
         return false;
     if (!g_str_equal(format, "json") && !g_str_equal(format, "slack"))
         return fail(error, ERROR_INVALID, "format must be json or slack");

@@ -26,6 +26,38 @@ bool field_check_lines(const char *field, const json_t *lines, GError **error) {
     return true;
 }
 
+static bool check_glob(const char *field, const char *glob, GError **error) {
+    for (const char *at = glob; (at = strchr(at, '['));) {
+        /* A set's first member may be a ]. */
+        const char *first = at + 1 + (at[1] == '!' || at[1] == '^');
+        at = *first ? strchr(first + 1, ']') : NULL;
+        if (!at)
+            return fail(error, ERROR_INVALID, "%s has '%s', whose [ is never closed", field, glob);
+        if (g_strstr_len(first, at - first, "[:"))
+            return fail(error, ERROR_INVALID, "%s has '%s'; write a range such as [0-9], not a named class", field,
+                        glob);
+    }
+    return true;
+}
+
+static bool has_item(const json_t *array, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
+}
+
+bool field_check_globs(const char *field, const json_t *globs, const json_t *stored, GError **error) {
+    if (!field_check_lines(field, globs, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(globs); i++) {
+        const json_t *glob = json_array_get(globs, i);
+        if (!has_item(stored, glob) && !check_glob(field, json_string_value(glob), error))
+            return false;
+    }
+    return true;
+}
+
 GUri *field_parse_url(const char *field, const char *url, GError **error) {
     bool plausible = is_line(url, FIELD_MAX_URL_BYTES) && !strchr(url, ' ');
     g_autoptr(GUri) uri = plausible ? g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL) : NULL;

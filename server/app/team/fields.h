@@ -9,6 +9,8 @@ enum { FIELD_MAX_BYTES = 200, FIELD_MAX_URL_BYTES = 2000, FIELD_MAX_LINES = 100 
 bool field_check_line(const char *field, const char *text, GError **error);
 /* An array of such lines. */
 bool field_check_lines(const char *field, const json_t *lines, GError **error);
+/* Such an array of branches' globs. Those among `stored` pass as they are, so that they hold up no other change. */
+bool field_check_globs(const char *field, const json_t *globs, const json_t *stored, GError **error);
 /* An http or https URL with a host. The error doesn't repeat it. */
 GUri *field_parse_url(const char *field, const char *url, GError **error);
 

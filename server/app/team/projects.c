@@ -68,11 +68,12 @@ static bool apply_settings(Db *db, Project *project, json_t *settings, GError **
     const char *default_branch = NULL;
     int stores_source = source_is_stored(db, project->id);
     json_t *source_url = NULL, *protected_branches = NULL, *other_link = NULL;
+    json_auto_t *protected_before = protected_branch_list_json(db, project->id);
     if (!json_read(settings, error, "{s?s, s?o, s?b, s?o, s?o, s?o}", "default_branch", &default_branch, "source_url",
                    &source_url, "stores_source", &stores_source, "protected_branches", &protected_branches,
                    "commit_url", &other_link, "ticket_url", &other_link) ||
         (default_branch && !check_default_branch(default_branch, error)) ||
-        (protected_branches && !field_check_lines("protected_branches", protected_branches, error)) ||
+        (protected_branches && !field_check_globs("protected_branches", protected_branches, protected_before, error)) ||
         (source_url && !set_source_url(project, source_url, error)) ||
         !templates_change(db, project->id, settings, error))
         return false;

@@ -1,5 +1,7 @@
 #include "store/notify/alert.h"
 
+#include "store/team/protected_branch.h"
+
 GArray *alert_timers_to_handle(Db *db, int64_t now) {
     g_autoptr(Query) query =
         db_query(db,
@@ -30,8 +32,10 @@ json_t *alert_branches_json(Db *db, int64_t project_id, int64_t limit) {
         "SELECT default_branch FROM project WHERE id = :project"
         " UNION SELECT branch FROM told_alert WHERE project_id = :project"
         " UNION SELECT name FROM (SELECT name FROM branch WHERE project_id = :project AND EXISTS ("
-        "  SELECT 1 FROM webhook, json_each(branches) WHERE webhook.project_id = :project AND enabled AND name GLOB value)"
-        "  ORDER BY active_at DESC LIMIT :limit) AS named /* scan: of the webhooks' globs */",
+        "  SELECT 1 FROM webhook, json_each(branches) WHERE webhook.project_id = :project AND enabled"
+        "  AND " BRANCH_MATCHES(
+            "name", "value") ")"
+                             "  ORDER BY active_at DESC LIMIT :limit) AS named /* scan: of the webhooks' globs */",
         project_id, limit);
 }
 

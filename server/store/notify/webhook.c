@@ -1,5 +1,7 @@
 #include "store/notify/webhook.h"
 
+#include "store/team/protected_branch.h"
+
 int64_t webhook_insert(Db *db, const Webhook *webhook, int64_t now) {
     return db_insert(
         db,
@@ -64,10 +66,12 @@ GArray *webhook_ids_wanting(Db *db, int64_t project_id, const char *event, const
         " WHERE project_id = :project AND enabled"
         " AND (:event IS NULL OR :event IN (SELECT value FROM json_each(events)))"
         " AND (:branch IS NULL OR (branches = '[]' AND :branch = default_branch)"
-        "  OR EXISTS (SELECT 1 FROM json_each(branches) WHERE :branch GLOB value))"
-        " AND (:owners IS NULL OR owners = '[]' OR EXISTS (SELECT 1 FROM json_each(owners) wanted,"
-        "  json_each(:owners) has WHERE lower(has.value) IN (lower(wanted.value), '@' || lower(wanted.value))))"
-        " ORDER BY webhook.id",
+        "  OR EXISTS (SELECT 1 FROM json_each(branches) WHERE " BRANCH_MATCHES(
+            ":branch",
+            "value") "))"
+                     " AND (:owners IS NULL OR owners = '[]' OR EXISTS (SELECT 1 FROM json_each(owners) wanted,"
+                     "  json_each(:owners) has WHERE lower(has.value) IN (lower(wanted.value), '@' || lower(wanted.value))))"
+                     " ORDER BY webhook.id",
         project_id, event, branch, owners);
 }
 

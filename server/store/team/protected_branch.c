@@ -1,8 +1,9 @@
 #include "store/team/protected_branch.h"
 
 bool protected_branch_matches(Db *db, int64_t project_id, const char *branch) {
-    return db_int(db, "SELECT 1 FROM protected_branch WHERE project_id = :project AND :branch GLOB pattern", project_id,
-                  branch);
+    return db_int(
+        db, "SELECT 1 FROM protected_branch WHERE project_id = :project AND " BRANCH_MATCHES(":branch", "pattern"),
+        project_id, branch);
 }
 
 json_t *protected_branch_list_json(Db *db, int64_t project_id) {
