@@ -165,14 +165,13 @@ static bool feed_call(void *state, const char *bytes, size_t size, GError **erro
 }
 
 static bool read_json_body(Call *call, GError **error) {
-    json_error_t problem = {0};
     json_t *json = call->request.json =
-        call->body->len ? json_loadb((char *)call->body->data, call->body->len, JSON_REJECT_DUPLICATES, &problem)
-                        : json_object();
+        call->body->len ? json_parse((char *)call->body->data, call->body->len, error) : json_object();
     g_clear_pointer(&call->body, g_byte_array_unref);
-    if (!json)
-        return fail(error, ERROR_INVALID, "the body is not valid JSON: %s (line %d, column %d)", problem.text,
-                    problem.line, problem.column);
+    if (!json) {
+        g_prefix_error(error, "the body is not valid JSON: ");
+        return false;
+    }
     return json_is_object(json) || fail(error, ERROR_INVALID, "the body must be a JSON object");
 }
 

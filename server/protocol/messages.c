@@ -175,8 +175,8 @@ bool leases_read(json_t *json, Leases *leases, GError **error) {
         !check_list(list, WORKER_MAX_JOBS, "leases", error))
         return false;
     json_array_foreach(list, i, item) {
-        if (!json_read(item, error, "s", &leases->leases[leases->count++]))
-            return false;
+        if (!(leases->leases[leases->count++] = json_string_value(item)))
+            return fail(error, ERROR_INVALID, "leases must be a list of strings");
     }
     return true;
 }

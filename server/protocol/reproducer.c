@@ -271,9 +271,7 @@ static json_t *load_manifest(const Survey *survey, const char *root, GError **er
                          survey->manifest_path);
     const char *text = survey->manifest->str;
     size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    json_error_t problem;
-    return json_loadb(text + mark, survey->manifest->len - mark, JSON_REJECT_DUPLICATES, &problem)
-               ?: fail_null(error, ERROR_INVALID, "line %d: %s", problem.line, problem.text);
+    return json_parse(text + mark, survey->manifest->len - mark, error);
 }
 
 Reproducer *reproducer_open(const char *name, GBytes *bytes, GError **error) {

@@ -165,6 +165,20 @@ test("a project's settings are checked, and change only where named", async (t) 
   assert.deepEqual((await patch({ source_url: null })).json, { ...changed, source_url: null });
 });
 
+test('an error in a JSON body names its field', async (t) => {
+  const server = await startServer(t);
+  await server.post('/api/v1/projects', { name: 'solver' });
+  for (const [json, message] of [
+    [{ name: null, scopes: ['read'] }, /^name must be a string$/],
+    [{ name: 'ci', scopes: ['read'], untrusted: 1 }, /^untrusted must be true or false$/],
+    [{ scopes: ['read'] }, /^name is missing$/],
+    [{ nam: 'ci', scopes: ['read'] }, /^unknown field 'nam'; the fields are: name, scopes, untrusted$/],
+    [{ name: 'c\0i' }, /not valid JSON: a string can't hold \\u0000 \(line 1/],
+  ]) {
+    assertRefused(await server.request('POST', 'solver/tokens', { json }), 400, message);
+  }
+});
+
 test('who changed what is recorded, and no secret is stored or logged', async (t) => {
   const server = await startServer(t, { args: ['--log-requests'] });
   await server.post('/api/v1/projects', { name: 'solver' });
