@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+char *link_to_project(const char *base_url, const char *project) {
+    return g_strdup_printf("%s/#/p/%s", base_url, project);
+}
+
 char *link_to_issue(const char *base_url, const char *project, int64_t issue_id) {
     return g_strdup_printf("%s/#/p/%s/issues/%" PRId64, base_url, project, issue_id);
 }

@@ -30,5 +30,6 @@ static inline bool app_is_upgrading(const App *app) {
 }
 
 /* Links into the dashboard. */
+char *link_to_project(const char *base_url, const char *project);
 char *link_to_issue(const char *base_url, const char *project, int64_t issue_id);
 char *link_to_report(const char *base_url, const char *project, int64_t report_id);

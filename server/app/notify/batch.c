@@ -27,13 +27,6 @@ static void batch_clear(Batch *batch) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
 
-static News news_named(const char *event) {
-    News news = NEWS_NEW;
-    while (news < NEWS_KINDS - 1 && !g_str_equal(event, news_events[news]))
-        news++;
-    return news;
-}
-
 static bool is_undone(const IssueNews *waiting, News news) {
     if (!waiting->branch)
         return json_equal(json_object_get(waiting->first_details, "from"),

@@ -28,11 +28,14 @@ void mailing_post(Db *db, const Mailing *mailing, int64_t now) {
     GHashTableIter each;
     void *id, *message;
     for (g_hash_table_iter_init(&each, mailing->messages); g_hash_table_iter_next(&each, &id, &message);) {
+        /* It was made from a snapshot. */
+        message_drop_deleted_issues(message, db, mailing->project->id);
         g_auto(Webhook) webhook = {0};
-        if (!webhook_find(db, mailing->project->id, *(int64_t *)id, &webhook) || !webhook.enabled)
+        if (message_is_empty(message) || !webhook_find(db, mailing->project->id, *(int64_t *)id, &webhook) ||
+            !webhook.enabled)
             continue;
         g_autofree char *summary = message_summary(message);
-        g_autofree char *body = message_body(message, webhook.format);
+        g_autofree char *body = message_body(message, "json");
         delivery_insert(db, webhook.id, summary, body, now);
     }
 }

@@ -16,5 +16,5 @@ void mailing_clear(Mailing *mailing);
 
 /* `branch` is NULL for news of no branch. `item` is as for message_add. */
 void mailing_add(Db *db, Mailing *mailing, News news, const char *branch, json_t *item);
-/* Puts the messages in the outbox. */
+/* Puts the messages in the outbox. They wait in the json format, from which an item can still be taken out. */
 void mailing_post(Db *db, const Mailing *mailing, int64_t now);

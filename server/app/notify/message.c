@@ -1,11 +1,19 @@
 #include "app/notify/message.h"
 
 #include "base/text.h"
+#include "store/grouping/issue.h"
 
 enum { SLACK_MAX_CHARACTERS = 200 };
 
 const char *const news_events[] = {"new",     "regressed", "fixed",    "replay-verdict",
                                    "stopped", "recovered", "assigned", NULL};
+
+News news_named(const char *event) {
+    News news = NEWS_NEW;
+    while (news < NEWS_KINDS - 1 && !g_str_equal(event, news_events[news]))
+        news++;
+    return news;
+}
 
 static const struct {
     const char *noun, *heading;
@@ -25,12 +33,37 @@ struct Message {
     int counts[NEWS_KINDS];
 };
 
-Message *message_new(const char *base_url, const char *project) {
+static Message *message_new_at(const char *url, const char *project) {
     Message *message = g_new0(Message, 1);
     message->project = g_strdup(project);
-    message->url = g_strconcat(base_url, "/#/p/", project, NULL);
+    message->url = g_strdup(url);
     for (int news = 0; news < NEWS_KINDS; news++)
         message->items[news] = json_array();
+    return message;
+}
+
+Message *message_new(const char *base_url, const char *project) {
+    g_autofree char *url = link_to_project(base_url, project);
+    return message_new_at(url, project);
+}
+
+static void add_all(Message *message, const json_t *items) {
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i);
+        message_add(message, news_named(json_text_at(item, "event")), item);
+    }
+}
+
+Message *message_parse(const char *body) {
+    json_auto_t *json = json_loads(body, 0, NULL);
+    const json_t *counts = json_object_get(json, "counts");
+    if (!counts)
+        return NULL;
+    Message *message = message_new_at(json_text_at(json, "url"), json_text_at(json, "project"));
+    add_all(message, json_object_get(json, "news"));
+    add_all(message, json_object_get(json, "alerts"));
+    for (int news = 0; news < NEWS_KINDS; news++)
+        message->counts[news] = (int)json_int_at(counts, news_events[news]);
     return message;
 }
 
@@ -47,6 +80,28 @@ void message_free(Message *message) {
 void message_add(Message *message, News news, json_t *item) {
     if (++message->counts[news] <= MESSAGE_MAX_ITEMS)
         json_array_append(message->items[news], item);
+}
+
+bool message_drop_deleted_issues(Message *message, Db *db, int64_t project_id) {
+    bool has_dropped = false;
+    for (int news = 0; news < NEWS_KINDS; news++) {
+        for (size_t i = json_array_size(message->items[news]); i-- > 0;) {
+            const json_t *issue = json_object_get(json_array_get(message->items[news], i), "issue");
+            if (!issue || issue_resolve(db, project_id, json_int_at(issue, "id")))
+                continue;
+            json_array_remove(message->items[news], i);
+            message->counts[news]--;
+            has_dropped = true;
+        }
+    }
+    return has_dropped;
+}
+
+bool message_is_empty(const Message *message) {
+    for (int news = 0; news < NEWS_KINDS; news++)
+        if (message->counts[news])
+            return false;
+    return true;
 }
 
 char *message_summary(const Message *message) {
@@ -140,15 +195,16 @@ static json_t *slack_json(const Message *message, const char *summary) {
         int count = message->counts[news];
         if (count)
             g_string_append_printf(text, "\n\n*%s*", wording[news].heading);
-        for (int i = 0; i < MIN(count, MESSAGE_MAX_SLACK_ITEMS); i++) {
+        int shown = MIN((int)json_array_size(message->items[news]), MESSAGE_MAX_SLACK_ITEMS);
+        for (int i = 0; i < shown; i++) {
             const json_t *item = json_array_get(message->items[news], i);
             if (is_alert(news))
                 append_slack_alert(text, item);
             else
                 append_slack_issue(text, item);
         }
-        if (count > MESSAGE_MAX_SLACK_ITEMS)
-            g_string_append_printf(text, "\n…and %d more", count - MESSAGE_MAX_SLACK_ITEMS);
+        if (count > shown)
+            g_string_append_printf(text, "\n…and %d more", count - shown);
     }
     return json_pack("{s:s, s:b, s:b}", "text", text->str, "unfurl_links", false, "unfurl_media", false);
 }

@@ -79,10 +79,16 @@ static bool is_rejection(long http_status) {
     return http_status == 400 || http_status == 413 || http_status == 422;
 }
 
+static char *body_in_format(const char *body, const char *format) {
+    g_autoptr(Message) message = g_str_equal(format, "json") ? NULL : message_parse(body);
+    return message ? message_body(message, format) : g_strdup(body);
+}
+
 static bool send_and_record(Attempt *attempt, GError **error) {
+    g_autofree char *body = body_in_format(attempt->delivery.body, attempt->webhook.format);
     attempt->result = post_send(&(Post){
         .webhook = &attempt->webhook,
-        .body = attempt->delivery.body,
+        .body = body,
         .delivery_id = attempt->delivery.id,
         .now = attempt->now,
         .may_connect = address_is_allowed,
@@ -130,13 +136,29 @@ bool outbox_tick(App *app, int64_t now, GError **error) {
     return true;
 }
 
+void outbox_drop_deleted_issues(Db *db, int64_t project_id) {
+    g_autoptr(GArray) ids = delivery_waiting_ids(db, project_id);
+    for (unsigned i = 0; i < ids->len; i++) {
+        g_auto(Delivery) delivery = {0};
+        g_autoptr(Message) message = delivery_find(db, ids_at(ids, i), &delivery) ? message_parse(delivery.body) : NULL;
+        if (!message || !message_drop_deleted_issues(message, db, project_id))
+            continue;
+        if (message_is_empty(message)) {
+            delivery_delete(db, delivery.id);
+            continue;
+        }
+        g_autofree char *summary = message_summary(message), *body = message_body(message, "json");
+        delivery_rewrite(db, delivery.id, summary, body);
+    }
+}
+
 static bool prepare_test(Db *db, void *context, GError **error) {
     Attempt *attempt = context;
     if (!webhooks_find(db, attempt->project->id, attempt->delivery.webhook_id, &attempt->webhook, error))
         return false;
     g_autoptr(Message) message = message_new(attempt->app->base_url, attempt->project->name);
     g_autofree char *summary = message_summary(message);
-    attempt->delivery.body = message_body(message, attempt->webhook.format);
+    attempt->delivery.body = message_body(message, "json");
     attempt->delivery.id = delivery_insert(db, attempt->webhook.id, summary, NULL, attempt->now);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "app/reports/deletion.h"
 
 #include "app/grouping.h"
+#include "app/notify/outbox.h"
 #include "app/reports/derive.h"
 #include "app/source.h"
 #include "app/team/auth.h"
@@ -91,6 +92,7 @@ static bool delete_report_rows(Db *db, void *context, GError **error) {
     g_autoptr(GArray) site_ids = derive_forget(db, project, deletion->report_id);
     grouping_forget(db, project, deletion->report_id, site_ids, deletion->actor->now);
     report_delete(db, deletion->report_id);
+    outbox_drop_deleted_issues(db, project->id);
     return true;
 }
 

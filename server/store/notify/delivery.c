@@ -25,6 +25,13 @@ GArray *delivery_due_ids(Db *db, int64_t now, int limit) {
         now, limit);
 }
 
+GArray *delivery_waiting_ids(Db *db, int64_t project_id) {
+    return db_ints(db,
+                   "SELECT delivery.id FROM webhook CROSS JOIN delivery ON webhook_id = webhook.id"
+                   " WHERE project_id = :project AND next_attempt_at IS NOT NULL",
+                   project_id);
+}
+
 bool delivery_find(Db *db, int64_t id, Delivery *delivery) {
     g_autoptr(Query) query = db_query(db,
                                       "SELECT delivery.id, webhook_id, project_id, delivery.created_at, attempts, body"
@@ -41,6 +48,14 @@ bool delivery_find(Db *db, int64_t id, Delivery *delivery) {
         .body = g_strdup(query_text(query, 5)),
     };
     return true;
+}
+
+void delivery_rewrite(Db *db, int64_t id, const char *summary, const char *body) {
+    db_run(db, "UPDATE delivery SET summary = :summary, body = :body WHERE id = :id", summary, body, id);
+}
+
+void delivery_delete(Db *db, int64_t id) {
+    db_run(db, "DELETE FROM delivery WHERE id = :id", id);
 }
 
 void delivery_begin_attempt(Db *db, int64_t id, int64_t now, int64_t next_attempt_at) {

@@ -16,7 +16,11 @@ int64_t delivery_insert(Db *db, int64_t webhook_id, const char *summary, const c
 
 /* Of each enabled webhook's oldest message, those that are due; first the ones that have failed least. */
 GArray *delivery_due_ids(Db *db, int64_t now, int limit);
+/* All of a project's that are in the outbox. */
+GArray *delivery_waiting_ids(Db *db, int64_t project_id);
 bool delivery_find(Db *db, int64_t id, Delivery *delivery);
+void delivery_rewrite(Db *db, int64_t id, const char *summary, const char *body);
+void delivery_delete(Db *db, int64_t id);
 void delivery_begin_attempt(Db *db, int64_t id, int64_t now, int64_t next_attempt_at);
 /* `problem` is NULL for a success, and `http_status` 0 without a reply. `final` takes it out of the outbox. */
 void delivery_end_attempt(Db *db, int64_t id, int64_t now, long http_status, const char *problem, bool final);
