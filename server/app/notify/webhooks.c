@@ -33,10 +33,10 @@ static bool check_events(const json_t *events, GError **error) {
         const char *event = json_string_value(json_array_get(events, i));
         known = event && g_strv_contains(news_events, event);
     }
-    return known ||
-           fail(error, ERROR_INVALID,
-                "events must list one or more of new, regressed, fixed, replay-verdict, stopped, recovered and "
-                "assigned");
+    if (known)
+        return true;
+    g_autofree char *names = g_strjoinv(", ", (char **)news_events);
+    return fail(error, ERROR_INVALID, "events must list one or more of %s", names);
 }
 
 /* Fills in `changed`, whose id and secret are left alone, from `settings` and else from `before`. */

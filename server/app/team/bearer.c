@@ -117,7 +117,7 @@ bool bearer_identify(BearerCache *cache, Store *store, const char *secret, int64
         return true;
     if (admin_token_matches(store_folder(store), secret)) {
         entry.who = (Principal){.name = g_strdup("admin"), .user_id = BUILT_IN_ADMIN, .permissions = EVERY_PERMISSION};
-    } else if (!store_read(store, load_token, &entry, error)) {
+    } else if (!store_look_up(store, load_token, &entry, error)) {
         principal_clear(&entry.who);
         return false;
     }

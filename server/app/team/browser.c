@@ -113,7 +113,7 @@ static bool admit(const App *app, const Visit *visit, GError **error) {
 bool browser_identify(App *app, const Credentials *credentials, const Project *project, int64_t now, Principal *who,
                       GError **error) {
     g_auto(Visit) visit = {.credentials = credentials, .project = project, .now = now};
-    if (!store_read(app->store, find_visitor, &visit, error))
+    if (!store_look_up(app->store, find_visitor, &visit, error))
         return false;
     if (!visit.user.id &&
         !(account_check_name(credentials->proxy_user, error) && store_write(app->store, enrol_visitor, &visit, error)))

@@ -62,6 +62,13 @@ unsigned scope_permissions(const char *scope) {
     return bundle_permissions(token_scopes, scope);
 }
 
+char *scope_names(void) {
+    GString *names = g_string_new("");
+    for (const Bundle *scope = token_scopes; scope->name; scope++)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", scope->name);
+    return g_string_free(names, FALSE);
+}
+
 unsigned token_permissions(const json_t *scopes, bool untrusted) {
     unsigned permissions = 0;
     for (size_t i = 0; i < json_array_size(scopes); i++)

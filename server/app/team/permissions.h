@@ -9,6 +9,8 @@ enum { EVERY_PERMISSION = (MAY_ADMINISTER_SERVER << 1) - 1, BASIC_PERMISSIONS = 
 /* 0 for NULL, and for a name that is neither. */
 unsigned role_permissions(const char *role);
 unsigned scope_permissions(const char *scope);
+/* All scopes, separated by commas. */
+char *scope_names(void);
 /* Of an array of scopes' names. */
 unsigned token_permissions(const json_t *scopes, bool untrusted);
 

@@ -10,9 +10,10 @@ static bool check_scopes(const Token *token, GError **error) {
     bool known = count > 0 && count <= FIELD_MAX_LINES;
     for (size_t i = 0; known && i < count; i++)
         known = scope_permissions(json_string_value(json_array_get(token->scopes, i)));
-    if (!known)
-        return fail(error, ERROR_INVALID,
-                    "scopes must list one or more of read, upload, triage, reproduce, import and worker");
+    if (!known) {
+        g_autofree char *names = scope_names();
+        return fail(error, ERROR_INVALID, "scopes must list one or more of %s", names);
+    }
     unsigned permissions = token_permissions(token->scopes, false);
     if (permissions & MAY_WORK && permissions != MAY_WORK)
         return fail(error, ERROR_INVALID,
