@@ -49,7 +49,7 @@ typedef struct {
     size_t count;
     bool has_savepoints;
     GError *failure; /* of the whole transaction */
-} Batch;
+} WriteBatch;
 
 static Write *dequeue(Writer *writer) {
     pthread_mutex_lock(&writer->lock);
@@ -68,7 +68,7 @@ static bool next_can_share(Writer *writer) {
     return can_share;
 }
 
-static bool call_body(Batch *batch, Write *write) {
+static bool call_body(WriteBatch *batch, Write *write) {
     Db *db = batch->db;
     if (db_take_error(db, &write->error) && db_call(db, write->body, write->context, &write->error))
         return true;
@@ -79,7 +79,7 @@ static bool call_body(Batch *batch, Write *write) {
     return false;
 }
 
-static void apply_in_savepoint(Batch *batch, Write *write) {
+static void apply_in_savepoint(WriteBatch *batch, Write *write) {
     db_run(batch->db, "SAVEPOINT one_write");
     bool succeeded = call_body(batch, write);
     if (batch->failure)
@@ -91,7 +91,7 @@ static void apply_in_savepoint(Batch *batch, Write *write) {
 }
 
 /* Undoes the last write, which had no savepoint, by undoing all and repeating the others. */
-static void start_over(Batch *batch) {
+static void start_over(WriteBatch *batch) {
     db_run(batch->db, "ROLLBACK");
     db_run(batch->db, "BEGIN IMMEDIATE");
     db_take_error(batch->db, &batch->failure);
@@ -100,7 +100,7 @@ static void start_over(Batch *batch) {
         apply_in_savepoint(batch, batch->writes[i]);
 }
 
-static void apply(Batch *batch, Write *write) {
+static void apply(WriteBatch *batch, Write *write) {
     batch->writes[batch->count++] = write;
     batch->has_savepoints |= write->kind != WRITE_REPEATABLE;
     if (batch->has_savepoints)
@@ -110,7 +110,7 @@ static void apply(Batch *batch, Write *write) {
 }
 
 /* Each caller wakes the next. To wake them all from here would lose the processor to each in turn. */
-static void answer(const Batch *batch) {
+static void answer(const WriteBatch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         Write *write = batch->writes[i];
         if (batch->failure && !write->error)
@@ -129,7 +129,7 @@ static void truncate_wal(Writer *writer, int wait_ms) {
  * takes. A larger one would save little, and its callers could be preparing their next writes meanwhile. */
 static void commit_batch(Writer *writer, Write *first, size_t limit) {
     Db *db = writer->db;
-    Batch batch = {.db = db};
+    WriteBatch batch = {.db = db};
     int64_t full_at = g_get_monotonic_time() + MAX(writer->commit_us, MIN_BATCH_US);
     db_run(db, "BEGIN IMMEDIATE");
     apply(&batch, first);

@@ -73,14 +73,14 @@ static bool token_works(App *app, const char *secret, int64_t now) {
 /* These give the session's secret, or NULL. */
 static char *follow(App *app, const char *link, int64_t now) {
     g_auto(SignedIn) signed_in = {0};
-    sign_in_by_code(app, &(Visitor){"127.0.0.1", NULL, now}, code_of(link), &signed_in, NULL);
+    sign_in_by_code(app, &(Requester){"127.0.0.1", NULL, now}, code_of(link), &signed_in, NULL);
     return g_steal_pointer(&signed_in.secret);
 }
 
 static char *add_ada(App *app, int64_t now) {
     json_auto_t *invitation = run(app, make_invitation);
     g_auto(SignedIn) signed_in = {0};
-    sign_up(app, &(Visitor){"127.0.0.1", NULL, now}, code_of(json_text_at(invitation, "url")), "ada", PASSWORD,
+    sign_up(app, &(Requester){"127.0.0.1", NULL, now}, code_of(json_text_at(invitation, "url")), "ada", PASSWORD,
             &signed_in, NULL);
     return g_steal_pointer(&signed_in.secret);
 }
@@ -123,10 +123,10 @@ static void a_link_resets_a_password_only_for_a_while(void **state) {
     g_autofree char *cookie = g_strconcat(SESSION_COOKIE "=", session, NULL);
     Principal who = {0};
     assert_true(is_let_in(app, (Credentials){.cookie = cookie}, START, &who));
-    Visitor visitor = {"127.0.0.1", NULL, START + PASSWORD_RESET_SECONDS};
-    assert_false(sign_in_set_password(app, &visitor, &who, NULL, PASSWORD, NULL));
-    visitor.now--;
-    assert_true(sign_in_set_password(app, &visitor, &who, NULL, PASSWORD, NULL));
+    Requester requester = {"127.0.0.1", NULL, START + PASSWORD_RESET_SECONDS};
+    assert_false(sign_in_set_password(app, &requester, &who, NULL, PASSWORD, NULL));
+    requester.now--;
+    assert_true(sign_in_set_password(app, &requester, &who, NULL, PASSWORD, NULL));
     principal_clear(&who);
 }
 

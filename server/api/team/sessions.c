@@ -6,8 +6,8 @@
 #include "app/team/sign_in.h"
 #include "store/team/session.h"
 
-static Visitor visitor_of(const Request *request) {
-    return (Visitor){request->client_address, http_header(request->http, "User-Agent"), request->now};
+static Requester requester_of(const Request *request) {
+    return (Requester){request->client_address, http_header(request->http, "User-Agent"), request->now};
 }
 
 /* Browsers share a host's cookies among its ports, so the port that the browser asked for is part of the name. */
@@ -46,30 +46,30 @@ Reply *handle_me(Request *request, GError **error G_GNUC_UNUSED) {
 
 Reply *handle_sign_in(Request *request, GError **error) {
     const char *name, *password;
-    Visitor visitor = visitor_of(request);
+    Requester requester = requester_of(request);
     g_auto(SignedIn) signed_in = {0};
     if (!json_read(request->json, error, "{s:s, s:s}", "name", &name, "password", &password) ||
-        !sign_in_by_password(request->app, &visitor, name, password, &signed_in, error))
+        !sign_in_by_password(request->app, &requester, name, password, &signed_in, error))
         return NULL;
     return reply_signed_in(request, 200, &signed_in);
 }
 
 Reply *handle_sign_in_by_code(Request *request, GError **error) {
     const char *code;
-    Visitor visitor = visitor_of(request);
+    Requester requester = requester_of(request);
     g_auto(SignedIn) signed_in = {0};
     if (!json_read(request->json, error, "{s:s}", "code", &code) ||
-        !sign_in_by_code(request->app, &visitor, code, &signed_in, error))
+        !sign_in_by_code(request->app, &requester, code, &signed_in, error))
         return NULL;
     return reply_signed_in(request, 200, &signed_in);
 }
 
 Reply *handle_sign_up(Request *request, GError **error) {
     const char *code, *name, *password;
-    Visitor visitor = visitor_of(request);
+    Requester requester = requester_of(request);
     g_auto(SignedIn) signed_in = {0};
     if (!json_read(request->json, error, "{s:s, s:s, s:s}", "code", &code, "name", &name, "password", &password) ||
-        !sign_up(request->app, &visitor, code, name, password, &signed_in, error))
+        !sign_up(request->app, &requester, code, name, password, &signed_in, error))
         return NULL;
     return reply_signed_in(request, 201, &signed_in);
 }
@@ -83,11 +83,11 @@ Reply *handle_sign_out(Request *request, GError **error) {
 
 Reply *handle_set_password(Request *request, GError **error) {
     const char *password, *current = NULL;
-    Visitor visitor = visitor_of(request);
+    Requester requester = requester_of(request);
     return reply_done_if(
         request_check_person(request, error) &&
         json_read(request->json, error, "{s:s, s?s}", "password", &password, "current_password", &current) &&
-        sign_in_set_password(request->app, &visitor, &request->who, current, password, error));
+        sign_in_set_password(request->app, &requester, &request->who, current, password, error));
 }
 
 Reply *handle_list_sessions(Request *request, GError **error) {

@@ -18,14 +18,14 @@ typedef struct {
     bool is_due; /* the waiting news is told now */
     Mailing mailing;
     Codeowners *codeowners;
-} Batch;
+} NewsBatch;
 
-static void batch_clear(Batch *batch) {
+static void batch_clear(NewsBatch *batch) {
     project_clear(&batch->project);
     mailing_clear(&batch->mailing);
     codeowners_free(batch->codeowners);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NewsBatch, batch_clear)
 
 static bool is_undone(const IssueNews *waiting, News news) {
     if (!waiting->branch)
@@ -37,14 +37,14 @@ static bool is_undone(const IssueNews *waiting, News news) {
 }
 
 /* The shards of a project's first night may end far apart, so its first commit counts as part of the import. */
-static bool is_imported(Db *db, const Batch *batch, const IssueNews *waiting, News news) {
+static bool is_imported(Db *db, const NewsBatch *batch, const IssueNews *waiting, News news) {
     if (waiting->branch && waiting->status_changed_at < waiting->last_at - NEWS_MAX_REPORT_AGE)
         return true;
     return news == NEWS_NEW &&
            news_dates_from_first_commit(db, batch->project.id, waiting->issue_id, IMPORT_MAX_SECONDS);
 }
 
-static json_t *item_json(Db *db, const Batch *batch, const IssueNews *waiting) {
+static json_t *item_json(Db *db, const NewsBatch *batch, const IssueNews *waiting) {
     g_autofree char *url = link_to_issue(batch->app->base_url, batch->project.name, waiting->issue_id);
     json_t *details =
         g_str_equal(waiting->first_event, waiting->last_event) ? waiting->last_details : waiting->first_details;
@@ -57,7 +57,7 @@ static json_t *item_json(Db *db, const Batch *batch, const IssueNews *waiting) {
 
 /* The first event says how things stood before it: new, then fixed, then regressed is told as new. */
 static void add_issue_news(Db *db, const IssueNews *waiting, void *context) {
-    Batch *batch = context;
+    NewsBatch *batch = context;
     News news = news_named(waiting->first_event);
     if (is_undone(waiting, news) || is_imported(db, batch, waiting, news) ||
         (news != NEWS_ASSIGNED &&
@@ -67,7 +67,7 @@ static void add_issue_news(Db *db, const IssueNews *waiting, void *context) {
     mailing_add(db, &batch->mailing, news, waiting->branch, item);
 }
 
-static bool is_overdue(Db *db, const Batch *batch) {
+static bool is_overdue(Db *db, const NewsBatch *batch) {
     const Pace *pace = &batch->pace;
     if (pace->importing)
         return batch->now - pace->first_busy_at >= IMPORT_MAX_SECONDS;
@@ -75,7 +75,7 @@ static bool is_overdue(Db *db, const Batch *batch) {
 }
 
 static bool plan_batch(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    Batch *batch = context;
+    NewsBatch *batch = context;
     if (!project_find_by_id(db, batch->pace.project_id, &batch->project))
         return true;
     Pace *pace = &batch->pace;
@@ -100,7 +100,7 @@ static bool plan_batch(Db *db, void *context, GError **error G_GNUC_UNUSED) {
 }
 
 static bool store_batch(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    const Batch *batch = context;
+    const NewsBatch *batch = context;
     news_store_pace(db, &batch->pace);
     if (batch->is_due)
         news_delete_up_to(db, batch->project.id, batch->pace.last_news_id);
@@ -118,7 +118,7 @@ bool batch_tick(App *app, int64_t now, GError **error) {
     if (!store_read(app->store, find_projects, &projects, error))
         return false;
     for (guint i = 0; i < projects->len; i++) {
-        g_auto(Batch) batch = {.app = app, .now = now, .pace.project_id = ids_at(projects, i)};
+        g_auto(NewsBatch) batch = {.app = app, .now = now, .pace.project_id = ids_at(projects, i)};
         batch.mailing = mailing_begin(app->base_url, &batch.project);
         if (!store_read(app->store, plan_batch, &batch, error) ||
             (batch.pace_changed && !store_write(app->store, store_batch, &batch, error)))

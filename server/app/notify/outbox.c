@@ -18,22 +18,22 @@ typedef struct {
     bool final;
     json_t *shown;
     GError *error;
-} Attempt;
+} DeliveryAttempt;
 
-static void attempt_clear(Attempt *attempt) {
+static void attempt_clear(DeliveryAttempt *attempt) {
     webhook_clear(&attempt->webhook);
     delivery_clear(&attempt->delivery);
     json_decref(attempt->shown);
     g_clear_error(&attempt->error);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeliveryAttempt, attempt_clear)
 
 /* The messages that are sent side by side, so that none waits for another's receiver. */
 typedef struct {
     App *app;
     int64_t now;
     unsigned count;
-    Attempt attempts[SENDS_AT_ONCE];
+    DeliveryAttempt attempts[SENDS_AT_ONCE];
 } Round;
 
 static void round_clear(Round *round) {
@@ -46,8 +46,8 @@ static bool find_due(Db *db, void *context, GError **error G_GNUC_UNUSED) {
     Round *round = context;
     g_autoptr(GArray) ids = delivery_due_ids(db, round->now, SENDS_AT_ONCE);
     for (; round->count < ids->len; round->count++) {
-        Attempt *attempt = &round->attempts[round->count];
-        *attempt = (Attempt){.app = round->app, .now = round->now};
+        DeliveryAttempt *attempt = &round->attempts[round->count];
+        *attempt = (DeliveryAttempt){.app = round->app, .now = round->now};
         delivery_find(db, ids_at(ids, round->count), &attempt->delivery);
         webhook_find(db, attempt->delivery.project_id, attempt->delivery.webhook_id, &attempt->webhook);
         attempt->final = round->now - attempt->delivery.created_at >= RETRY_GIVE_UP_SECONDS;
@@ -67,7 +67,7 @@ static bool book_retries(Db *db, void *context, GError **error G_GNUC_UNUSED) {
 }
 
 static bool record_result(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    Attempt *attempt = context;
+    DeliveryAttempt *attempt = context;
     delivery_end_attempt(db, attempt->delivery.id, attempt->now, attempt->result.http_status, attempt->result.problem,
                          attempt->final);
     attempt->shown = delivery_json(db, attempt->delivery.id);
@@ -84,7 +84,7 @@ static char *body_in_format(const char *body, const char *format) {
     return message ? message_body(message, format) : g_strdup(body);
 }
 
-static bool send_and_record(Attempt *attempt, GError **error) {
+static bool send_and_record(DeliveryAttempt *attempt, GError **error) {
     g_autofree char *body = body_in_format(attempt->delivery.body, attempt->webhook.format);
     attempt->result = post_send(&(Post){
         .webhook = &attempt->webhook,
@@ -99,7 +99,7 @@ static bool send_and_record(Attempt *attempt, GError **error) {
 }
 
 static void *send_on_thread(void *attempt) {
-    send_and_record(attempt, &((Attempt *)attempt)->error);
+    send_and_record(attempt, &((DeliveryAttempt *)attempt)->error);
     return NULL;
 }
 
@@ -153,7 +153,7 @@ void outbox_drop_deleted_issues(Db *db, int64_t project_id) {
 }
 
 static bool prepare_test(Db *db, void *context, GError **error) {
-    Attempt *attempt = context;
+    DeliveryAttempt *attempt = context;
     if (!webhooks_find(db, attempt->project->id, attempt->delivery.webhook_id, &attempt->webhook, error))
         return false;
     g_autoptr(Message) message = message_new(attempt->app->base_url, attempt->project->name);
@@ -164,7 +164,7 @@ static bool prepare_test(Db *db, void *context, GError **error) {
 }
 
 json_t *outbox_send_test(App *app, const Project *project, int64_t webhook_id, int64_t now, GError **error) {
-    g_auto(Attempt) attempt = {
+    g_auto(DeliveryAttempt) attempt = {
         .app = app, .now = now, .project = project, .delivery.webhook_id = webhook_id, .final = true};
     if (!store_write(app->store, prepare_test, &attempt, error) || !send_and_record(&attempt, error))
         return NULL;

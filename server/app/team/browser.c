@@ -16,12 +16,12 @@ typedef struct {
     Session session; /* id 0 under single sign-on */
     User user;       /* id 0 if the proxy names someone new */
     unsigned role_permissions;
-} Visit;
+} UserLookup;
 
-static void visit_clear(Visit *visit) {
-    user_clear(&visit->user);
+static void lookup_clear(UserLookup *lookup) {
+    user_clear(&lookup->user);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, visit_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UserLookup, lookup_clear)
 
 char *browser_csrf_token(const User *user, int64_t session_id) {
     return g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const guchar *)user->csrf_key, strlen(user->csrf_key),
@@ -47,88 +47,88 @@ bool browser_check_origin(const App *app, const Credentials *credentials, GError
 }
 
 /* A browser may send the cookies of several servers that share a host. */
-static bool find_session(Db *db, Visit *visit) {
-    g_auto(GStrv) cookies = g_strsplit(visit->credentials->cookie ? visit->credentials->cookie : "", ";", -1);
+static bool find_session(Db *db, UserLookup *lookup) {
+    g_auto(GStrv) cookies = g_strsplit(lookup->credentials->cookie ? lookup->credentials->cookie : "", ";", -1);
     for (char **cookie = cookies; *cookie; cookie++) {
         const char *equals = strchr(g_strstrip(*cookie), '=');
         if (!equals || !g_str_has_prefix(*cookie, SESSION_COOKIE))
             continue;
         Digest secret = secret_digest(equals + 1);
-        if (session_find(db, &secret, visit->now, &visit->session))
+        if (session_find(db, &secret, lookup->now, &lookup->session))
             return true;
     }
     return false;
 }
 
-static bool find_visitor(Db *db, void *context, GError **error) {
-    Visit *visit = context;
-    const char *proxy_user = visit->credentials->proxy_user;
-    if (find_session(db, visit))
-        user_find_by_id(db, visit->session.user_id, &visit->user);
+static bool find_user(Db *db, void *context, GError **error) {
+    UserLookup *lookup = context;
+    const char *proxy_user = lookup->credentials->proxy_user;
+    if (find_session(db, lookup))
+        user_find_by_id(db, lookup->session.user_id, &lookup->user);
     else if (proxy_user && *proxy_user)
-        user_find(db, proxy_user, &visit->user);
+        user_find(db, proxy_user, &lookup->user);
     else
         return fail(error, ERROR_UNAUTHENTICATED, "sign in, or send a token as `Authorization: Bearer TOKEN`");
-    g_autofree char *role = visit->project ? member_role(db, visit->project->id, visit->user.id) : NULL;
-    visit->role_permissions = role_permissions(role);
+    g_autofree char *role = lookup->project ? member_role(db, lookup->project->id, lookup->user.id) : NULL;
+    lookup->role_permissions = role_permissions(role);
     return true;
 }
 
-static bool enrol_visitor(Db *db, void *context, GError **error) {
-    Visit *visit = context;
-    const char *name = visit->credentials->proxy_user;
-    if (user_insert(db, name, NULL, true, visit->now))
-        audit_add(db, 0, &(Actor){.name = name, .now = visit->now}, "account-created", name, NULL);
-    return find_visitor(db, visit, error);
+static bool enrol_user(Db *db, void *context, GError **error) {
+    UserLookup *lookup = context;
+    const char *name = lookup->credentials->proxy_user;
+    if (user_insert(db, name, NULL, true, lookup->now))
+        audit_add(db, 0, &(Actor){.name = name, .now = lookup->now}, "account-created", name, NULL);
+    return find_user(db, lookup, error);
 }
 
 static bool record_use(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    const Visit *visit = context;
-    if (visit->session.id)
-        session_record_use(db, visit->session.id, visit->now);
+    const UserLookup *lookup = context;
+    if (lookup->session.id)
+        session_record_use(db, lookup->session.id, lookup->now);
     else
-        user_record_sign_in(db, visit->user.id, visit->credentials->client_address, visit->now);
+        user_record_sign_in(db, lookup->user.id, lookup->credentials->client_address, lookup->now);
     return true;
 }
 
-static bool admit(const App *app, const Visit *visit, GError **error) {
-    const User *user = &visit->user;
+static bool admit(const App *app, const UserLookup *lookup, GError **error) {
+    const User *user = &lookup->user;
     if (user->disabled)
         return fail(error, ERROR_FORBIDDEN, "the account %s is disabled; a server admin can enable it", user->name);
     /* Whoever was invited could have chosen this name, and would then share the account. */
-    if (!visit->session.id && !user->single_sign_on)
+    if (!lookup->session.id && !user->single_sign_on)
         return fail(error, ERROR_FORBIDDEN,
                     "the account %s doesn't use single sign-on; sign in with a password or a link, or ask a server "
                     "admin to switch it over",
                     user->name);
-    if (!visit->credentials->changes_state)
+    if (!lookup->credentials->changes_state)
         return true;
-    g_autofree char *csrf_token = browser_csrf_token(user, visit->session.id);
-    if (!secret_equal(visit->credentials->csrf_token, csrf_token))
+    g_autofree char *csrf_token = browser_csrf_token(user, lookup->session.id);
+    if (!secret_equal(lookup->credentials->csrf_token, csrf_token))
         return fail(error, ERROR_FORBIDDEN,
                     "the X-CSRF-Token header is missing or out of date; reload the page, or take it from /api/v1/me");
-    return browser_check_origin(app, visit->credentials, error);
+    return browser_check_origin(app, lookup->credentials, error);
 }
 
 bool browser_identify(App *app, const Credentials *credentials, const Project *project, int64_t now, Principal *who,
                       GError **error) {
-    g_auto(Visit) visit = {.credentials = credentials, .project = project, .now = now};
-    if (!store_look_up(app->store, find_visitor, &visit, error))
+    g_auto(UserLookup) lookup = {.credentials = credentials, .project = project, .now = now};
+    if (!store_look_up(app->store, find_user, &lookup, error))
         return false;
-    if (!visit.user.id &&
-        !(account_check_name(credentials->proxy_user, error) && store_write(app->store, enrol_visitor, &visit, error)))
+    if (!lookup.user.id &&
+        !(account_check_name(credentials->proxy_user, error) && store_write(app->store, enrol_user, &lookup, error)))
         return false;
-    if (!admit(app, &visit, error))
+    if (!admit(app, &lookup, error))
         return false;
     /* A full disk must not turn readers away. */
-    if (now - (visit.session.id ? visit.session.last_used_at : visit.user.signed_in_at) >= RECORD_USE_EVERY)
-        store_write(app->store, record_use, &visit, NULL);
+    if (now - (lookup.session.id ? lookup.session.last_used_at : lookup.user.signed_in_at) >= RECORD_USE_EVERY)
+        store_write(app->store, record_use, &lookup, NULL);
     *who = (Principal){
-        .name = g_steal_pointer(&visit.user.name),
-        .user_id = visit.user.id,
-        .session_id = visit.session.id,
-        .via_proxy = !visit.session.id,
-        .permissions = visit.user.server_admin ? EVERY_PERMISSION : BASIC_PERMISSIONS | visit.role_permissions,
+        .name = g_steal_pointer(&lookup.user.name),
+        .user_id = lookup.user.id,
+        .session_id = lookup.session.id,
+        .via_proxy = !lookup.session.id,
+        .permissions = lookup.user.server_admin ? EVERY_PERMISSION : BASIC_PERMISSIONS | lookup.role_permissions,
     };
     return true;
 }

@@ -15,20 +15,20 @@ enum { USER_AGENT_MAX_BYTES = 200 };
 /* What the transactions of one attempt share. Each way in uses only some of it. */
 typedef struct {
     App *app;
-    const Visitor *visitor;
+    const Requester *requester;
     const char *name, *code;
     const Principal *who;
     SignedIn *signed_in;
     User user; /* as it was before any hashing */
     bool needs_current_password;
     char *new_hash;
-} Attempt;
+} SignInAttempt;
 
-static void attempt_clear(Attempt *attempt) {
+static void attempt_clear(SignInAttempt *attempt) {
     user_clear(&attempt->user);
     g_free(attempt->new_hash);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SignInAttempt, attempt_clear)
 
 void signed_in_clear(SignedIn *signed_in) {
     g_free(signed_in->secret);
@@ -53,8 +53,8 @@ json_t *sign_in_describe(Db *db, const Principal *who, int64_t now) {
                      needs_current_password(db, &user, who->session_id, now), "projects", projects_list(db, who));
 }
 
-static bool start_session(Db *db, const Attempt *attempt, int64_t user_id, bool by_link, GError **error) {
-    const Visitor *visitor = attempt->visitor;
+static bool start_session(Db *db, const SignInAttempt *attempt, int64_t user_id, bool by_link, GError **error) {
+    const Requester *requester = attempt->requester;
     g_auto(User) user = {0};
     if (!user_find_by_id(db, user_id, &user) || user.disabled)
         return fail(error, ERROR_FORBIDDEN, "this account is disabled; a server admin can enable it");
@@ -63,29 +63,29 @@ static bool start_session(Db *db, const Attempt *attempt, int64_t user_id, bool 
     Session session = {
         .user_id = user_id,
         .by_link = by_link,
-        .created_at = visitor->now,
-        .expires_at = visitor->now + (int64_t)attempt->app->settings->session_days * DAY,
+        .created_at = requester->now,
+        .expires_at = requester->now + (int64_t)attempt->app->settings->session_days * DAY,
     };
-    const char *agent = visitor->user_agent ? visitor->user_agent : "";
+    const char *agent = requester->user_agent ? requester->user_agent : "";
     g_autofree char *user_agent = g_utf8_make_valid(agent, strnlen(agent, USER_AGENT_MAX_BYTES));
     Principal who = {
         .name = user.name,
         .user_id = user_id,
-        .session_id = session_insert(db, &session, &secret, visitor->address, user_agent),
+        .session_id = session_insert(db, &session, &secret, requester->address, user_agent),
         .permissions = user.server_admin ? EVERY_PERMISSION : BASIC_PERMISSIONS,
     };
-    user_record_sign_in(db, user_id, visitor->address, visitor->now);
+    user_record_sign_in(db, user_id, requester->address, requester->now);
     if (by_link)
-        audit_add(db, 0, &(Actor){user.name, user_id, visitor->now}, "signed-in-by-link", user.name, NULL);
-    attempt->signed_in->me = sign_in_describe(db, &who, visitor->now);
+        audit_add(db, 0, &(Actor){user.name, user_id, requester->now}, "signed-in-by-link", user.name, NULL);
+    attempt->signed_in->me = sign_in_describe(db, &who, requester->now);
     return true;
 }
 
 /* An unknown name is throttled and hashed for like any other, so neither the reply nor its time tells them apart. */
-static bool check_password(const Attempt *attempt, const char *password, bool *matches, GError **error) {
+static bool check_password(const SignInAttempt *attempt, const char *password, bool *matches, GError **error) {
     Auth *auth = attempt->app->auth;
-    Guess guess = {attempt->name, attempt->visitor->address, attempt->user.signed_in_from};
-    if (!throttle_charge(auth->throttle, &guess, attempt->visitor->now, error))
+    Guess guess = {attempt->name, attempt->requester->address, attempt->user.signed_in_from};
+    if (!throttle_charge(auth->throttle, &guess, attempt->requester->now, error))
         return false;
     bool checked = password_verify(&auth->passwords, attempt->user.password_hash, password, matches, error);
     if (!checked || *matches)
@@ -94,13 +94,13 @@ static bool check_password(const Attempt *attempt, const char *password, bool *m
 }
 
 static bool find_named_user(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    Attempt *attempt = context;
+    SignInAttempt *attempt = context;
     user_find(db, attempt->name, &attempt->user);
     return true;
 }
 
 static bool start_password_session(Db *db, void *context, GError **error) {
-    const Attempt *attempt = context;
+    const SignInAttempt *attempt = context;
     g_auto(User) user = {0};
     user_find_by_id(db, attempt->user.id, &user);
     if (g_strcmp0(user.password_hash, attempt->user.password_hash) != 0)
@@ -108,9 +108,9 @@ static bool start_password_session(Db *db, void *context, GError **error) {
     return start_session(db, attempt, user.id, false, error);
 }
 
-bool sign_in_by_password(App *app, const Visitor *visitor, const char *name, const char *password, SignedIn *signed_in,
-                         GError **error) {
-    g_auto(Attempt) attempt = {.app = app, .visitor = visitor, .name = name, .signed_in = signed_in};
+bool sign_in_by_password(App *app, const Requester *requester, const char *name, const char *password,
+                         SignedIn *signed_in, GError **error) {
+    g_auto(SignInAttempt) attempt = {.app = app, .requester = requester, .name = name, .signed_in = signed_in};
     bool matches = false;
     if (!store_read(app->store, find_named_user, &attempt, error) ||
         !check_password(&attempt, password, &matches, error))
@@ -121,9 +121,9 @@ bool sign_in_by_password(App *app, const Visitor *visitor, const char *name, con
     return store_write(app->store, start_password_session, &attempt, error);
 }
 
-static int64_t find_link(Db *db, const Attempt *attempt, GError **error) {
+static int64_t find_link(Db *db, const SignInAttempt *attempt, GError **error) {
     Digest code = secret_digest(attempt->code);
-    int64_t user_id = user_find_link(db, &code, attempt->visitor->now);
+    int64_t user_id = user_find_link(db, &code, attempt->requester->now);
     if (!user_id)
         g_set_error(error, WW_ERROR, ERROR_UNAUTHENTICATED,
                     "this link was used or replaced, or has expired; ask a server admin for another, or run "
@@ -145,9 +145,9 @@ static bool start_admin_session(Db *db, void *context, GError **error) {
     return start_session(db, context, BUILT_IN_ADMIN, true, error);
 }
 
-bool sign_in_by_code(App *app, const Visitor *visitor, const char *code, SignedIn *signed_in, GError **error) {
-    g_auto(Attempt) attempt = {.app = app, .visitor = visitor, .code = code, .signed_in = signed_in};
-    if (admin_link_redeem(store_folder(app->store), code, visitor->now))
+bool sign_in_by_code(App *app, const Requester *requester, const char *code, SignedIn *signed_in, GError **error) {
+    g_auto(SignInAttempt) attempt = {.app = app, .requester = requester, .code = code, .signed_in = signed_in};
+    if (admin_link_redeem(store_folder(app->store), code, requester->now))
         return store_write(app->store, start_admin_session, &attempt, error);
     /* The read keeps strangers' guesses away from the writer. */
     return store_read(app->store, check_link, &attempt, error) &&
@@ -155,14 +155,14 @@ bool sign_in_by_code(App *app, const Visitor *visitor, const char *code, SignedI
 }
 
 static bool check_invitation(Db *db, void *context, GError **error) {
-    const Attempt *attempt = context;
+    const SignInAttempt *attempt = context;
     g_auto(Invitation) invitation = {0};
-    return members_find_invitation(db, attempt->code, attempt->visitor->now, &invitation, error);
+    return members_find_invitation(db, attempt->code, attempt->requester->now, &invitation, error);
 }
 
 static bool create_account(Db *db, void *context, GError **error) {
-    const Attempt *attempt = context;
-    Actor actor = {.name = attempt->name, .now = attempt->visitor->now};
+    const SignInAttempt *attempt = context;
+    Actor actor = {.name = attempt->name, .now = attempt->requester->now};
     actor.user_id = user_insert(db, actor.name, attempt->new_hash, false, actor.now);
     if (!actor.user_id)
         return fail(error, ERROR_CONFLICT,
@@ -173,9 +173,10 @@ static bool create_account(Db *db, void *context, GError **error) {
            start_session(db, attempt, actor.user_id, false, error);
 }
 
-bool sign_up(App *app, const Visitor *visitor, const char *code, const char *name, const char *password,
+bool sign_up(App *app, const Requester *requester, const char *code, const char *name, const char *password,
              SignedIn *signed_in, GError **error) {
-    g_auto(Attempt) attempt = {.app = app, .visitor = visitor, .name = name, .code = code, .signed_in = signed_in};
+    g_auto(SignInAttempt) attempt = {
+        .app = app, .requester = requester, .name = name, .code = code, .signed_in = signed_in};
     if (!store_read(app->store, check_invitation, &attempt, error) || !account_check_name(name, error))
         return false;
     attempt.new_hash = password_hash(&app->auth->passwords, password, error);
@@ -183,32 +184,32 @@ bool sign_up(App *app, const Visitor *visitor, const char *code, const char *nam
 }
 
 static bool find_own_user(Db *db, void *context, GError **error) {
-    Attempt *attempt = context;
+    SignInAttempt *attempt = context;
     user_find_by_id(db, attempt->who->user_id, &attempt->user);
     attempt->needs_current_password =
-        needs_current_password(db, &attempt->user, attempt->who->session_id, attempt->visitor->now);
+        needs_current_password(db, &attempt->user, attempt->who->session_id, attempt->requester->now);
     /* A password would still work after the person had left the identity provider. */
     return !attempt->user.single_sign_on ||
            fail(error, ERROR_CONFLICT, "this account uses single sign-on, and has no password here");
 }
 
 static bool store_password(Db *db, void *context, GError **error) {
-    const Attempt *attempt = context;
+    const SignInAttempt *attempt = context;
     const Principal *who = attempt->who;
     Session session;
-    if (!session_find_by_id(db, who->session_id, attempt->visitor->now, &session))
+    if (!session_find_by_id(db, who->session_id, attempt->requester->now, &session))
         return fail(error, ERROR_UNAUTHENTICATED, "your session has just ended; sign in again");
     user_set_password(db, who->user_id, attempt->new_hash);
     user_drop_link(db, who->user_id);
     session_delete_others(db, who->user_id, who->session_id);
     session_forget_link(db, who->session_id);
-    audit_add(db, 0, &(Actor){who->name, who->user_id, attempt->visitor->now}, "password-changed", who->name, NULL);
+    audit_add(db, 0, &(Actor){who->name, who->user_id, attempt->requester->now}, "password-changed", who->name, NULL);
     return true;
 }
 
-bool sign_in_set_password(App *app, const Visitor *visitor, const Principal *who, const char *current,
+bool sign_in_set_password(App *app, const Requester *requester, const Principal *who, const char *current,
                           const char *password, GError **error) {
-    g_auto(Attempt) attempt = {.app = app, .visitor = visitor, .name = who->name, .who = who};
+    g_auto(SignInAttempt) attempt = {.app = app, .requester = requester, .name = who->name, .who = who};
     if (!store_read(app->store, find_own_user, &attempt, error))
         return false;
     bool allowed = !attempt.needs_current_password;
