@@ -248,8 +248,8 @@ test('regroup needs the folder to itself, and changes nothing when the rules are
   assert.match(regroup(p.server.data).stderr, /another warpwatch is using it/);
   const missing = join(p.server.scratch, 'mistyped');
   assert.deepEqual([regroup(missing).status, existsSync(missing)], [1, false]);
-  await p.server.stop();
   assert.match(regroup(p.server.data, '--dry-run').stdout, /^Parsed 3 logs again: 0 changes.*nothing is stored/);
+  await p.server.stop();
   assert.equal(regroup(p.server.data).stdout, 'Parsed 3 logs again: 0 changes to issues.\n');
   await p.server.start();
   assert.deepEqual(await Promise.all(reports.map(p.issueOf)), [1, 1, 3]);

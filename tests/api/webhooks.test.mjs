@@ -83,29 +83,27 @@ test('a message outlives a failing receiver and a killed server', async (t) => {
   );
 });
 
-for (const format of ['json', 'slack']) {
-  test(`a deleted issue leaves the ${format} messages that wait, and their other news stays`, async (t) => {
-    const { server, receiver, path } = await setUp(t, { format });
-    await finishImport(server);
-    receiver.answer = (response) => response.writeHead(503).end();
-    const summaries = async () => (await server.get(`${path}/deliveries`)).deliveries.map(({ summary }) => summary);
-    const [secret, other] = [overrun({ kernel: 'password(int)', line: 3 }), capture('null')];
-    const both = await server.upload('solver', logOf(secret) + other, { test: 'a', commit: 'second' });
-    await eventually(async () => (await summaries()).length === 1);
-    await server.upload('solver', other, { test: 'b', commit: 'second' });
-    const alone = await server.upload('solver', capture('leak'), { test: 'c', commit: 'second' });
-    await eventually(async () => (await summaries()).length === 2);
-    assert.match((await messageNumber(receiver, 1)).text, /2 new issues.*password/);
+test('a deleted issue leaves the messages that wait, and their other news stays', async (t) => {
+  const { server, receiver, path } = await setUp(t, { format: 'slack' });
+  await finishImport(server);
+  receiver.answer = (response) => response.writeHead(503).end();
+  const summaries = async () => (await server.get(`${path}/deliveries`)).deliveries.map(({ summary }) => summary);
+  const [secret, other] = [overrun({ kernel: 'password(int)', line: 3 }), capture('null')];
+  const both = await server.upload('solver', logOf(secret) + other, { test: 'a', commit: 'second' });
+  await eventually(async () => (await summaries()).length === 1);
+  await server.upload('solver', other, { test: 'b', commit: 'second' });
+  const alone = await server.upload('solver', capture('leak'), { test: 'c', commit: 'second' });
+  await eventually(async () => (await summaries()).length === 2);
+  assert.match((await messageNumber(receiver, 1)).text, /2 new issues.*password/);
 
-    for (const { id } of [both, alone]) await server.call('DELETE', `solver/reports/${id}`);
-    assert.deepEqual(await summaries(), ['1 new issue']);
-    const mended = await startReceiver(t);
-    await server.call('PATCH', path, { json: { url: mended.url } });
-    const { text } = await messageNumber(mended, 1);
-    assert.match(text, new RegExp(`1 new issue.*issues/${both.findings[1].issue}`));
-    assert.doesNotMatch(text, /password/);
-  });
-}
+  for (const { id } of [both, alone]) await server.call('DELETE', `solver/reports/${id}`);
+  assert.deepEqual(await summaries(), ['1 new issue']);
+  const mended = await startReceiver(t);
+  await server.call('PATCH', path, { json: { url: mended.url } });
+  const { text } = await messageNumber(mended, 1);
+  assert.match(text, new RegExp(`1 new issue.*issues/${both.findings[1].issue}`));
+  assert.doesNotMatch(text, /password/);
+});
 
 test('each webhook gets its own branches, events and format', async (t) => {
   const { server, receiver } = await setUp(t, { format: 'slack', branches: ['release/[!a-z]*'] });

@@ -363,6 +363,15 @@ static void a_message_lists_only_so_much_and_counts_the_rest(void **state G_GNUC
     assert_int_equal(json_int_at(json_object_get(plain, "counts"), "new"), 500);
 }
 
+static void a_waiting_message_is_read_back_unless_it_is_in_slacks_format(void **state G_GNUC_UNUSED) {
+    json_auto_t *slack = body_with("slack", 500, "k"), *plain = body_with("json", 500, "k");
+    g_autofree char *slack_text = json_to_text(slack), *plain_text = json_to_text(plain);
+    g_autoptr(Message) message = message_parse(plain_text);
+    g_autofree char *again = message_body(message, "slack");
+    assert_string_equal(again, slack_text);
+    assert_null(message_parse(slack_text));
+}
+
 #define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void) {
@@ -385,6 +394,7 @@ int main(void) {
         WORLD_TEST(retries_back_off_in_order_and_end),
         WORLD_TEST(only_the_latest_deliveries_are_kept),
         cmocka_unit_test(log_text_stays_text_in_slack),
+        cmocka_unit_test(a_waiting_message_is_read_back_unless_it_is_in_slacks_format),
         cmocka_unit_test(a_message_lists_only_so_much_and_counts_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
