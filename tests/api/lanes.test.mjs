@@ -117,6 +117,18 @@ test('commits', async (t) =>
       const body = `\ufeffc3 ${madeAt('c3')} c2\r\n\r\nc2  ${madeAt('c2')} c1 \r\n`;
       assert.deepEqual((await s.request('POST', 'commits', { body })).json, { commits: 2, added: 0 });
     },
+    async 'are one in upper and in lower case, while a build id stays as it was given'(s) {
+      const hash = 'abcdef0123456789abcdef0123456789abcdef01';
+      const later = { commit_time: madeAt('c2') };
+      await s.at('c1', 'clean');
+      for (const name of [hash.toUpperCase(), 'FEDCBA98']) await s.at(name, 'clean', later);
+      for (const head of [hash, hash.toUpperCase(), 'abcdef01', 'ABCDEF01', 'FEDCBA98', 'fedcba98'])
+        assert.equal(await s.verdict('c1', head), 'pass', head);
+      const names = async () => (await s.get('commits')).commits.map(({ commit }) => commit);
+      assert.deepEqual(await names(), ['FEDCBA98', hash, 'c1']);
+      await s.at('FEDCBA98'.repeat(5), 'clean', later);
+      assert.deepEqual(await names(), ['fedcba98'.repeat(5), hash, 'c1']);
+    },
     async 'are refused by line, and then none is stored'(s) {
       await s.ancestry('c2 c1');
       const parents = (count) => Array.from({ length: count }, (_, n) => `p${n}`).join(' ');
