@@ -13,6 +13,10 @@ const char *change_name(Change change) {
     return NAMES[change];
 }
 
+Change change_since(Status at_base) {
+    return at_base == STATUS_UNSEEN ? CHANGE_NEW : at_base == STATUS_FIXED ? CHANGE_REGRESSED : CHANGE_PERSISTING;
+}
+
 Changes changes_begin(const CompareParams *params) {
     Changes changes = {params, json_pack("{s:o}", "branch", json_text(params->branch))};
     for (Change change = 0; change < CHANGE_COUNT; change++)

@@ -7,6 +7,8 @@ typedef enum { CHANGE_NEW, CHANGE_REGRESSED, CHANGE_PERSISTING, CHANGE_FIXED, CH
 
 /* The list's key in a reply. */
 const char *change_name(Change change);
+/* The list of an issue that head has, by its status at base. */
+Change change_since(Status at_base);
 
 /* What every comparison is asked with. */
 typedef struct {

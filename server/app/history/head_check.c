@@ -29,28 +29,37 @@ static bool found_or_checked_anything(const CommitRuns *runs_at) {
     return false;
 }
 
-/* A job that broke at base shows nothing of how the lane runs, so its last working run stands for it. */
-static CommitRuns *load_baseline_runs(Baseline baseline) {
+static bool started_tool(const CommitRuns *runs_at) {
+    for (unsigned i = 0; i < runs_at->runs->len; i++)
+        if (commit_run(runs_at, i)->hits || !lane_run_never_started(commit_run(runs_at, i)))
+            return true;
+    return false;
+}
+
+/* The latest runs at the baseline or its ancestors that pass a test; NULL if none of the lane's last few do. */
+static CommitRuns *find_runs(Baseline baseline, bool (*test)(const CommitRuns *), bool *read_all) {
     HistoryReader *reader = baseline.commit_view->view->reader;
     g_auto(RunCursor) cursor = cursor_backwards(reader, baseline.lane, baseline.at);
     for (int i = 0; i < LOOK_BACK && cursor.has_next; i++) {
         g_autoptr(CommitRuns) runs_at = cursor_next(&cursor);
-        if (found_or_checked_anything(runs_at) &&
-            (!i || reader_node_descends(reader, baseline.commit_view->node, runs_at->at)))
+        if (test(runs_at) && (!i || reader_node_descends(reader, baseline.commit_view->node, runs_at->at)))
             return g_steal_pointer(&runs_at);
     }
-    return reader_runs_at(reader, baseline.lane, baseline.at);
+    if (read_all)
+        *read_all = !cursor.has_next;
+    return NULL;
+}
+
+/* A job that broke at base shows nothing of how the lane runs, so its last working run stands for it. */
+static CommitRuns *load_baseline_runs(Baseline baseline) {
+    return find_runs(baseline, found_or_checked_anything, NULL)
+               ?: reader_runs_at(baseline.commit_view->view->reader, baseline.lane, baseline.at);
 }
 
 bool baseline_never_started(Baseline baseline) {
-    g_auto(RunCursor) cursor = cursor_backwards(baseline.commit_view->view->reader, baseline.lane, baseline.at);
-    for (int i = 0; i < LOOK_BACK && cursor.has_next; i++) {
-        g_autoptr(CommitRuns) runs_at = cursor_next(&cursor);
-        for (unsigned n = 0; n < runs_at->runs->len; n++)
-            if (commit_run(runs_at, n)->hits || !lane_run_never_started(commit_run(runs_at, n)))
-                return false;
-    }
-    return !cursor.has_next;
+    bool read_all = false;
+    g_autoptr(CommitRuns) started = find_runs(baseline, started_tool, &read_all);
+    return !started && read_all;
 }
 
 const CommitRuns *head_check_baseline(const HeadCheck *check, Baseline baseline) {

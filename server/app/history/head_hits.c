@@ -61,7 +61,7 @@ static bool passes_by_mute(const Comparison *comparison, const HeadHit *hit) {
     return comparison->is_gate && comparison->base->nearest && hit->kind != HIT_KNOWN && !hit->blocks;
 }
 
-static Change change_of(HitKind kind) {
+static Change change_of_hit(HitKind kind) {
     if (kind == HIT_NEVER_SEEN)
         return CHANGE_NEW;
     return kind == HIT_AFTER_FIX || kind == HIT_AFTER_RESOLVING ? CHANGE_REGRESSED : CHANGE_PERSISTING;
@@ -142,7 +142,7 @@ static const char *next_step(HitKind kind) {
 static void describe_hit(Comparison *comparison, Changes *changes, const HeadHit *hit) {
     Db *db = comparison->params->db;
     g_autoptr(BranchStatus) at_base = base_status(comparison->base, hit->issue);
-    Change change = change_of(hit->kind);
+    Change change = change_of_hit(hit->kind);
     bool flaky = at_base->flaky;
     RegressionRange range = change == CHANGE_PERSISTING ? range_of(comparison->base->view, at_base)
                                                         : range_at_head(comparison, hit, &flaky);
@@ -184,7 +184,7 @@ NewHits head_hits_list(Comparison *comparison, Changes *changes) {
         const HeadHit *hit = &g_array_index(hits, HeadHit, i);
         counts.blocking += hit->blocks;
         counts.muted += passes_by_mute(comparison, hit);
-        if (changes_count(changes, change_of(hit->kind)))
+        if (changes_count(changes, change_of_hit(hit->kind)))
             describe_hit(comparison, changes, hit);
     }
     return counts;
@@ -195,9 +195,7 @@ static void list_if_it_came_between(Comparison *comparison, Changes *changes, Co
     g_autoptr(BranchStatus) at_base = base_status(comparison->base, issue);
     if (!status_is_unfixed(at_head->value) || status_is_unfixed(at_base->value))
         return;
-    Change change = at_base->value == STATUS_UNSEEN  ? CHANGE_NEW
-                    : at_base->value == STATUS_FIXED ? CHANGE_REGRESSED
-                                                     : CHANGE_PERSISTING;
+    Change change = change_since(at_base->value);
     if (!changes_count(changes, change))
         return;
     const Lane *lane = branch_lane(head->view, at_head->decisive->lane);

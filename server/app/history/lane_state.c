@@ -69,29 +69,28 @@ static char *duration_text(int64_t seconds) {
     return hours < 48 ? g_strdup_printf("%" PRId64 " hours", hours) : g_strdup_printf("%" PRId64 " days", days);
 }
 
-/* Gives whether the lane is missing. */
-static bool explain_if_missing(LaneWatch *watch, const Lane *lane, LaneHealth *health) {
-    bool has_just_reported = health->last_turn->at.commit == watch->latest->top.commit &&
-                             watch->now - last_arrival(health->last_turn) < TURN_GAP;
-    if (has_just_reported || stand_in_since(watch->stand_ins, lane))
-        return false;
-    Schedule schedule = stand_ins_schedule(watch->stand_ins, lane, watch->now);
-    /* Nobody expects a pull request to go on reporting, nor a log that was uploaded by hand to be followed by more. */
-    bool is_late = schedule.late && (schedule.interval || (watch->is_default_branch && *lane->test));
-    if (!is_late && !schedule.missing)
-        return false;
+static void explain_missing(const LaneWatch *watch, GString *reason, Schedule schedule) {
     g_autofree char *silence = duration_text(watch->now - schedule.last_at);
     g_autofree char *interval = duration_text(schedule.interval);
-    if (is_late && schedule.interval)
-        add_sentence(health->reason, "It usually reports every %s, and hasn't for %s.", interval, silence);
-    else if (is_late)
-        add_sentence(health->reason, "It hasn't reported for %s.", silence);
+    if (schedule.late && schedule.interval)
+        add_sentence(reason, "It usually reports every %s, and hasn't for %s.", interval, silence);
+    else if (schedule.late)
+        add_sentence(reason, "It hasn't reported for %s.", silence);
     if (schedule.behind)
-        add_sentence(health->reason, "Its last report is %u commit%s behind.", schedule.behind,
-                     text_plural(schedule.behind));
-    add_sentence(health->reason, "See whether its job still runs, or retire the lane.");
-    health->may_be_queued = !is_late && !schedule.given_up;
-    return true;
+        add_sentence(reason, "Its last report is %u commit%s behind.", schedule.behind, text_plural(schedule.behind));
+    add_sentence(reason, "See whether its job still runs, or retire the lane.");
+}
+
+/* All zero if no report is expected of the lane now. */
+static Schedule expected_schedule(LaneWatch *watch, const Lane *lane, const CommitRuns *last_turn) {
+    bool has_just_reported =
+        last_turn->at.commit == watch->latest->top.commit && watch->now - last_arrival(last_turn) < TURN_GAP;
+    if (has_just_reported || stand_in_since(watch->stand_ins, lane))
+        return (Schedule){0};
+    Schedule schedule = stand_ins_schedule(watch->stand_ins, lane, watch->now);
+    /* Nobody expects a pull request to go on reporting, nor a log that was uploaded by hand to be followed by more. */
+    schedule.late &= schedule.interval || (watch->is_default_branch && *lane->test);
+    return schedule;
 }
 
 static void explain_retired(GString *reason, const Lane *lane) {
@@ -115,7 +114,12 @@ static LaneState judge(LaneWatch *watch, const Lane *lane, LaneHealth *health) {
         add_sentence(health->reason, "%s has reported in its place.", name);
         return LANE_REPLACED;
     }
-    return explain_if_missing(watch, lane, health) ? LANE_MISSING : judge_last_turn(lane, health);
+    Schedule schedule = expected_schedule(watch, lane, health->last_turn);
+    if (!schedule.late && !schedule.missing)
+        return judge_last_turn(lane, health);
+    explain_missing(watch, health->reason, schedule);
+    health->may_be_queued = !schedule.late && !schedule.given_up;
+    return LANE_MISSING;
 }
 
 LaneHealth lane_health(LaneWatch *watch, const Lane *lane) {

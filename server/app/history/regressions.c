@@ -85,7 +85,7 @@ static void describe_recent(Changes *changes, BranchView *view, const BranchStat
     entry_finish(&entry, changes, change);
 }
 
-static Change change_of(Status status) {
+static Change change_into(Status status) {
     return status == STATUS_OPEN ? CHANGE_NEW : status == STATUS_FIXED ? CHANGE_FIXED : CHANGE_REGRESSED;
 }
 
@@ -96,17 +96,17 @@ json_t *regressions_since(const CompareParams *params, int64_t since) {
     for (unsigned i = 0; i < doubtful->len; i++) {
         g_autoptr(BranchStatus) status = branch_view_status(view, ids_at(doubtful, i), NULL);
         if ((status_is_unfixed(status->value) || status->value == STATUS_FIXED) && status_changed_at(status) >= since &&
-            changes_count(&changes, change_of(status->value)))
-            describe_recent(&changes, view, status, change_of(status->value));
+            changes_count(&changes, change_into(status->value)))
+            describe_recent(&changes, view, status, change_into(status->value));
     }
     for (Status status = STATUS_OPEN; status <= STATUS_FIXED; status++) {
         g_autoptr(GArray) stored = issue_status_changed_since(view->db, view->project_id, view->name, status, since);
         for (unsigned i = 0; i < stored->len; i++) {
             int64_t issue = ids_at(stored, i);
-            if (ids_find(doubtful, issue) >= 0 || !changes_count(&changes, change_of(status)))
+            if (ids_find(doubtful, issue) >= 0 || !changes_count(&changes, change_into(status)))
                 continue;
             g_autoptr(BranchStatus) current = branch_view_status(view, issue, NULL);
-            describe_recent(&changes, view, current, change_of(status));
+            describe_recent(&changes, view, current, change_into(status));
         }
     }
     json_object_set_new(changes.reply, "since", json_integer(since));

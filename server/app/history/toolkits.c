@@ -97,9 +97,8 @@ static ChangeEntry begin_entry(Toolkits *toolkits, const BranchStatus *status) {
 
 static void list_hit(Toolkits *toolkits, const BranchStatus *on_branch, Status under_base,
                      const BranchStatus *under_head) {
-    Change change = status_is_unfixed(under_base) ? CHANGE_PERSISTING
-                    : under_base == STATUS_FIXED  ? CHANGE_REGRESSED
-                                                  : CHANGE_NEW;
+    /* A hit that a force-push took away says nothing of the version. */
+    Change change = under_base == STATUS_UNCHECKED ? CHANGE_NEW : change_since(under_base);
     if (!changes_count(&toolkits->changes, change))
         return;
     static const char *const UNDER_BASE[] = {
