@@ -9,12 +9,20 @@
 static const size_t STORED[] = {
     AT(issue), AT(number),
     REF_AT(last_clean), REF_AT(first_hit), REF_AT(last_hit), REF_AT(first_clean), REF_AT(fixed),
-    AT(absent), AT(needed), AT(flaky), AT(hits), AT(misses), AT(times_regressed), AT(unrelated_cleans), AT(forked), AT(runs_at_fix),
+    AT(absent), AT(needed), AT(flaky), AT(hits), AT(misses), AT(times_regressed), AT(unrelated_commits), AT(forked_at), AT(runs_at_fix),
+    REF_AT(lost_first_clean), REF_AT(lost_fix), AT(shards), AT(short_hits),
 };
 /* clang-format on */
 
 static size_t period_size(const OpenPeriod *period) {
     return sizeof *period + period->check_count * sizeof(RequiredCheck);
+}
+
+OpenPeriod *period_with_checks(OpenPeriod *period, const GArray *checks) {
+    period->check_count = checks->len;
+    period = g_realloc(period, period_size(period));
+    memcpy(period->checks, checks->data, checks->len * sizeof(RequiredCheck));
+    return period;
 }
 
 OpenPeriod *period_copy(const OpenPeriod *period) {
@@ -35,7 +43,7 @@ bool period_same_status(const OpenPeriod *a, const OpenPeriod *b, bool lane_is_l
     return same_report_ref(a->last_clean, b->last_clean) && same_report_ref(a->first_hit, b->first_hit) &&
            same_report_ref(a->first_clean, b->first_clean) && same_report_ref(a->fixed, b->fixed) &&
            a->absent == b->absent && a->needed == b->needed && a->flaky == b->flaky &&
-           !a->unrelated_cleans == !b->unrelated_cleans &&
+           same_report_ref(a->lost_fix, b->lost_fix) && !a->unrelated_commits == !b->unrelated_commits &&
            (!a->flaky || (a->hits == b->hits && a->misses == b->misses));
 }
 

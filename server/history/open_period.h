@@ -15,17 +15,30 @@ typedef struct {
     int64_t flaky;
     /* These three carry over from period to period, until a flaky one is fixed. */
     int64_t hits, misses, times_regressed;
-    int64_t unrelated_cleans; /* the latest clean commits in a row that don't descend from the last hit */
-    int64_t forked;           /* it has had such a commit, so not every commit between its ends has the fault */
-    int64_t runs_at_fix;      /* the tracker's count of runs */
+    int64_t unrelated_commits; /* the latest in a row that don't descend from the last hit */
+    /*
+     * The last position at which the lane's commits left a straight line in a way that bears on the period; 0 if they
+     * never did. If they did, the order of commits doesn't tell which of them have the fault.
+     */
+    int64_t forked_at;
+    int64_t runs_at_fix; /* the tracker's count of runs */
+    /* What `first_clean` and `fixed` were, while the lane's commits lack that fix. A merge may bring it back. */
+    ReportRef lost_first_clean, lost_fix;
+    int64_t shards;     /* how many the lane ran when it hit the issue */
+    int64_t short_hits; /* the latest commits in a row that hit it with fewer */
     int64_t check_count;
-    RequiredCheck checks[]; /* of the last hit */
+    RequiredCheck checks[]; /* of the last hit, and those that it carried on */
 } OpenPeriod;
 
+/* The position after which the tracker has had nothing to say of it. */
 static inline int64_t period_end(const OpenPeriod *period) {
-    return period->fixed.report ? period->fixed.at.position : POSITION_END;
+    if (!period->fixed.report)
+        return POSITION_END;
+    return period->forked_at ? MAX(period->fixed.at.position, period->forked_at) : period->fixed.at.position;
 }
 
+/* Takes the period, which may move in memory. `checks` is of RequiredCheck. */
+OpenPeriod *period_with_checks(OpenPeriod *period, const GArray *checks);
 OpenPeriod *period_copy(const OpenPeriod *period);
 bool period_equal(const OpenPeriod *a, const OpenPeriod *b);
 /* Whether they make for the same status and reason. A further hit in a live lane usually does. */

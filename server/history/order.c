@@ -58,7 +58,7 @@ typedef struct Vertex {
     GraphNode node;
     struct Vertex **parents; /* ended by NULL; itself NULL until loaded */
     uint64_t visited;        /* the last walk that came here */
-    /* The last answer about this commit as the earlier one: every lane asks the same. */
+    /* The last answer about this commit as the earlier one: every lane asks the same, and then of that one's child. */
     const struct Vertex *asked_from;
     bool answer;
 } Vertex;
@@ -115,6 +115,10 @@ static bool walk(Ancestry *ancestry, Vertex *from, const Vertex *goal, int64_t f
         if (vertex->visited == ancestry->walks || vertex->node.position < floor)
             continue;
         vertex->visited = ancestry->walks;
+        if (vertex == goal->asked_from && goal->answer)
+            return true;
+        if (vertex == goal->asked_from)
+            continue;
         /* A commit without parents may be the edge of a shallow clone: anything older could lie behind it. */
         if (vertex == goal || !*parents_of(ancestry, vertex))
             return true;

@@ -29,6 +29,11 @@ static inline int commit_compare(CommitRef a, CommitRef b) {
     return (a.commit > b.commit) - (a.commit < b.commit);
 }
 
+/* A bound that leaves the commit itself out. */
+static inline CommitRef commit_before(CommitRef at) {
+    return (CommitRef){at.position, at.commit - 1};
+}
+
 /* A commit of the posted graph. `id` is 0 for none. */
 typedef struct {
     int64_t id, position;

@@ -1,5 +1,8 @@
 #include "history/tracker.h"
 
+#include "base/ids.h"
+#include "history/carried_checks.h"
+
 #include <math.h>
 
 /* The chance, at most, that a flaky issue is called fixed while it is not. */
@@ -9,33 +12,40 @@ bool predates_without_commit(const Lookups *lookups, ReportRef report, ReportRef
     return report.received_at < other.received_at && !lookups->is_named(lookups->context, report.at);
 }
 
-static Doubt makes_checks(LaneRun *lane_run, const RequiredCheck *checks, size_t count, LaneTraits lane,
-                          const Lookups *lookups) {
-    Doubt doubt = {count ? DOUBT_NONE : DOUBT_DAMAGED};
-    for (size_t i = 0; i < count && !doubt.cause; i++) {
-        g_autoptr(Scope) scope = lookups->scope(lookups->context, checks[i].scope);
-        doubt = lane_run_covers(lane_run, lane, scope, &checks[i]);
+/* Counts the runs that made one check without a hit. */
+static RunCounts count_absences(const CommitRuns *runs_at, int64_t issue, const RequiredCheck *check, LaneTraits lane,
+                                const Lookups *lookups) {
+    RunCounts counts = {0};
+    g_autoptr(Scope) scope = lookups->scope(lookups->context, check->scope);
+    for (unsigned i = 0; i < runs_at->runs->len; i++) {
+        LaneRun *lane_run = commit_run(runs_at, i);
+        if (lane_run_hit(lane_run, issue))
+            continue;
+        Doubt doubt = lane_run_covers(lane_run, lane, scope, check);
+        if (!doubt.cause && (!counts.absences++ || lane_run->ref.report < counts.clean.report))
+            counts.clean = lane_run->ref;
+        /* The check's own shard knows best why it failed. */
+        if (doubt.cause && (!counts.doubt.cause || !check->shard || check->shard == lane_run->shard))
+            counts.doubt = doubt;
     }
-    return doubt;
+    return counts;
 }
 
 RunCounts count_runs(const CommitRuns *runs_at, int64_t issue, const RequiredCheck *checks, size_t check_count,
                      LaneTraits lane, const Lookups *lookups) {
-    RunCounts counts = {0};
-    for (unsigned i = 0; i < runs_at->runs->len; i++) {
-        LaneRun *lane_run = commit_run(runs_at, i);
-        const Hit *hit = lane_run_hit(lane_run, issue);
-        if (hit) {
-            if (!counts.hits++ || hit->ref.report < counts.hit.report)
-                counts.hit = hit->ref;
-            continue;
-        }
-        Doubt doubt = makes_checks(lane_run, checks, check_count, lane, lookups);
-        if (doubt.cause)
-            counts.doubt = doubt;
-        else if (!counts.absences++ || lane_run->ref.report < counts.clean.report)
-            counts.clean = lane_run->ref;
+    unsigned hits = 0;
+    for (unsigned i = 0; i < runs_at->runs->len; i++)
+        hits += lane_run_hit(commit_run(runs_at, i), issue) != NULL;
+    RunCounts counts = {.doubt.cause = check_count ? DOUBT_NONE : DOUBT_DAMAGED};
+    /* Different shards make different checks, so the check that was made least often decides. */
+    for (size_t i = 0; hits < runs_at->runs->len && i < check_count && (!i || counts.absences); i++) {
+        RunCounts own = count_absences(runs_at, issue, &checks[i], lane, lookups);
+        if (!i || own.absences < counts.absences ||
+            (own.absences == counts.absences && own.clean.report > counts.clean.report))
+            counts = own;
     }
+    counts.hits = hits;
+    counts.hit = hits ? commit_runs_hit(runs_at, issue) : (ReportRef){0};
     return counts;
 }
 
@@ -59,8 +69,8 @@ typedef struct {
 struct Tracker {
     LaneTraits lane;
     const Lookups *lookups;
-    PastLoader *past;
-    void *context;
+    LanePast past;
+    CommitRef previous; /* the commit that it read last */
     int64_t runs;       /* runs that checked anything */
     GPtrArray *all;     /* of Slot */
     GHashTable *latest; /* each issue's last Slot */
@@ -82,13 +92,12 @@ static OpenPeriod *period_at(const GPtrArray *slots, unsigned index) {
     return ((Slot *)slots->pdata[index])->period;
 }
 
-Tracker *tracker_new(LaneTraits lane, const Lookups *lookups, const Checkpoint *start, PastLoader *past,
-                     void *context) {
+Tracker *tracker_new(LaneTraits lane, const Lookups *lookups, const Checkpoint *start, LanePast past) {
     Tracker *tracker = g_new(Tracker, 1);
     *tracker = (Tracker){.lane = lane,
                          .lookups = lookups,
                          .past = past,
-                         .context = context,
+                         .previous = past.last_commit,
                          .runs = start->runs,
                          .all = g_ptr_array_new_with_free_func(g_free),
                          .latest = g_hash_table_new(NULL, NULL),
@@ -100,12 +109,87 @@ Tracker *tracker_new(LaneTraits lane, const Lookups *lookups, const Checkpoint *
 
 static Slot *latest_period(Tracker *tracker, int64_t issue) {
     Slot *slot = g_hash_table_lookup(tracker->latest, GSIZE_TO_POINTER(issue));
-    OpenPeriod *past = slot ? NULL : tracker->past(tracker->context, issue);
+    OpenPeriod *past = slot ? NULL : tracker->past.last_period(tracker->past.context, issue);
     return past ? add_period(tracker, past) : slot;
 }
 
 static bool descends(const Tracker *tracker, const CommitRuns *runs_at, ReportRef earlier) {
     return tracker->lookups->descends(tracker->lookups->context, runs_at->at, earlier.at);
+}
+
+static RunCounts count_for(const Tracker *tracker, const CommitRuns *runs_at, const OpenPeriod *period) {
+    return count_runs(runs_at, period->issue, period->checks, period->check_count, tracker->lane, tracker->lookups);
+}
+
+/* Until a commit has the fix again. */
+static void lose_fix(Tracker *tracker, const CommitRuns *runs_at, Slot *slot) {
+    OpenPeriod *period = slot->period;
+    period->lost_first_clean = period->first_clean;
+    period->lost_fix = period->fixed;
+    period->first_clean = period->fixed = (ReportRef){0};
+    period->absent = period->unrelated_commits = 0;
+    period->forked_at = runs_at->at.position;
+    g_ptr_array_add(tracker->open, slot);
+}
+
+static void forget_lost_fix(OpenPeriod *period) {
+    period->lost_first_clean = period->lost_fix = (ReportRef){0};
+}
+
+/* The first clean commit is the one with the fix; later absences only made it sure. */
+static bool regain_fix(const Tracker *tracker, const CommitRuns *runs_at, OpenPeriod *period) {
+    if (!period->lost_fix.report || !descends(tracker, runs_at, period->lost_first_clean))
+        return false;
+    period->first_clean = period->lost_first_clean;
+    period->fixed = period->lost_fix;
+    period->absent = period->needed;
+    period->forked_at = runs_at->at.position;
+    forget_lost_fix(period);
+    return true;
+}
+
+/* A clean side commit leaves a fix alone, or else each would reopen the races that were fixed lately. */
+static bool lacks_fix(const Tracker *tracker, const CommitRuns *runs_at, const OpenPeriod *period) {
+    return !descends(tracker, runs_at, period->first_clean) &&
+           (descends(tracker, runs_at, period->first_hit) || descends(tracker, runs_at, period->last_hit)) &&
+           !count_for(tracker, runs_at, period).absences;
+}
+
+/* A fork bears on the open periods, and on those that were fixed after the commit that it starts from. */
+static void track_fork(Tracker *tracker, const CommitRuns *runs_at) {
+    int64_t fork_point = tracker->past.fork_point(tracker->past.context, runs_at->at);
+    g_autoptr(GArray) issues = tracker->past.issues_since(tracker->past.context, fork_point);
+    for (unsigned i = 0; i < tracker->all->len; i++)
+        if (period_end(period_at(tracker->all, i)) >= fork_point)
+            ids_add(issues, period_at(tracker->all, i)->issue);
+    ids_sort(issues);
+    for (unsigned i = 0; i < issues->len; i++) {
+        Slot *slot = latest_period(tracker, ids_at(issues, i));
+        OpenPeriod *period = slot ? slot->period : NULL;
+        if (!period || (period->fixed.report && period->fixed.at.position < fork_point))
+            continue;
+        period->forked_at = runs_at->at.position;
+        if (period->fixed.report && lacks_fix(tracker, runs_at, period))
+            lose_fix(tracker, runs_at, slot);
+    }
+}
+
+/* On a straight line nothing can change, which saves a walk back to each period's last hit. */
+static void track_ancestry(Tracker *tracker, const CommitRuns *runs_at) {
+    bool is_fork = tracker->previous.commit && !descends(tracker, runs_at, (ReportRef){tracker->previous});
+    tracker->previous = runs_at->at;
+    if (is_fork)
+        track_fork(tracker, runs_at);
+    for (unsigned i = tracker->open->len; i-- > 0;) {
+        OpenPeriod *period = period_at(tracker->open, i);
+        if (period->unrelated_commits > REWRITTEN_AFTER && !is_fork)
+            continue;
+        if (regain_fix(tracker, runs_at, period))
+            g_ptr_array_remove_index_fast(tracker->open, i);
+        else if (is_fork || period->unrelated_commits)
+            period->unrelated_commits =
+                descends(tracker, runs_at, period->last_hit) ? 0 : period->unrelated_commits + 1;
+    }
 }
 
 int64_t absences_needed(const OpenPeriod *period) {
@@ -130,9 +214,7 @@ static Slot *period_for_hit(Tracker *tracker, const CommitRuns *runs_at, int64_t
         return NULL;
     if (last && !descends(tracker, runs_at, last->fixed)) {
         /* This commit never had the fix, so nothing has come back. */
-        last->fixed = (ReportRef){0};
-        last->absent = last->runs_at_fix = 0;
-        g_ptr_array_add(tracker->open, slot);
+        lose_fix(tracker, runs_at, slot);
         return slot;
     }
     OpenPeriod *next = g_new0(OpenPeriod, 1);
@@ -152,32 +234,30 @@ static void track_hit(Tracker *tracker, const CommitRuns *runs_at, int64_t issue
     Slot *slot = period_for_hit(tracker, runs_at, issue, counts.hit);
     if (!slot)
         return;
-    OpenPeriod *period = slot->period =
-        g_realloc(slot->period, sizeof(OpenPeriod) + checks->len * sizeof(RequiredCheck));
-    period->check_count = checks->len;
-    memcpy(period->checks, checks->data, checks->len * sizeof(RequiredCheck));
+    carry_checks(checks, slot->period, runs_at, tracker->lane, tracker->lookups);
+    OpenPeriod *period = slot->period = period_with_checks(slot->period, checks);
+    forget_lost_fix(period);
     period->last_hit = counts.hit;
     period->first_clean = (ReportRef){0};
     period->hits += counts.hits;
     period->misses += period->absent + counts.absences;
-    period->absent = period->unrelated_cleans = 0;
+    period->absent = period->unrelated_commits = 0;
     period->flaky |= counts.absences > 0 || period->times_regressed >= 2;
     period->needed = absences_needed(period);
 }
 
 /* Gives whether the open period has ended. */
 static bool track_silence(Tracker *tracker, const CommitRuns *runs_at, OpenPeriod *period) {
-    if (period->unrelated_cleans && descends(tracker, runs_at, period->last_hit))
-        period->unrelated_cleans = 0;
-    RunCounts counts =
-        count_runs(runs_at, period->issue, period->checks, period->check_count, tracker->lane, tracker->lookups);
+    RunCounts counts = count_for(tracker, runs_at, period);
     if (!counts.absences || predates_without_commit(tracker->lookups, counts.clean, period->last_hit))
         return false;
-    if (period->unrelated_cleans < REWRITTEN_AFTER && !descends(tracker, runs_at, period->last_hit)) {
-        period->unrelated_cleans++;
-        period->forked = true;
-        return false;
+    /* A commit whose ancestry is unknown can hide a fork. */
+    if (!period->unrelated_commits && !descends(tracker, runs_at, period->last_hit)) {
+        period->unrelated_commits = 1;
+        period->forked_at = runs_at->at.position;
     }
+    if (period->unrelated_commits && period->unrelated_commits <= REWRITTEN_AFTER)
+        return false;
     if (!period->absent)
         period->first_clean = counts.clean;
     period->absent += counts.absences;
@@ -185,10 +265,12 @@ static bool track_silence(Tracker *tracker, const CommitRuns *runs_at, OpenPerio
         return false;
     period->fixed = counts.clean;
     period->runs_at_fix = tracker->runs;
+    forget_lost_fix(period);
     return true;
 }
 
 void tracker_read_commit(Tracker *tracker, const CommitRuns *runs_at) {
+    track_ancestry(tracker, runs_at);
     g_autoptr(GArray) issues = commit_runs_issues(runs_at);
     for (unsigned i = 0; issues && i < issues->len; i++)
         track_hit(tracker, runs_at, g_array_index(issues, int64_t, i));

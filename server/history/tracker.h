@@ -8,6 +8,10 @@
  *     absences    0    1      1      2      3      0
  *     period      0 -------------------- fixed     1 ---
  *
+ * A commit that doesn't descend from the one before it is a fork: a force-push, or a side commit that will be merged.
+ * The tracker can't know which, so what it concludes there lasts only until a commit has both lines. A commit without
+ * the last hit is no absence, and one that has the fault but not its fix opens the period again.
+ *
  * Issues don't affect each other here, so a tracker can be given the hits of only some of them. It leaves checkpoints
  * on its way, so that a new report costs the commits since the last checkpoint and not the lane's whole history.
  */
@@ -18,7 +22,7 @@
 enum {
     /* Absences that a fault which depends on timing needs. */
     TIMING_ABSENCES = 3,
-    /* After this many clean commits in a row that don't descend from a hit, the branch counts as rewritten. */
+    /* After this many commits in a row that don't descend from a hit, the branch counts as rewritten. */
     REWRITTEN_AFTER = 10,
     /* How many of a lane's commits are searched for the last clean one. */
     LOOK_BACK = 20,
@@ -43,7 +47,7 @@ bool predates_without_commit(const Lookups *lookups, ReportRef report, ReportRef
 
 /* What a commit shows of an issue. */
 typedef struct {
-    unsigned hits, absences; /* counts of runs */
+    unsigned hits, absences; /* counts of runs; shards that share the checks count as one */
     ReportRef hit, clean;
     Doubt doubt; /* why the last run that is neither didn't count */
 } RunCounts;
@@ -77,10 +81,19 @@ static inline bool checkpoint_is_kept(int64_t serial, int64_t latest) {
 
 typedef struct Tracker Tracker;
 
-/* Gives a copy of the issue's last open period that was fixed before the tracker's start, or NULL. */
-typedef OpenPeriod *PastLoader(void *context, int64_t issue);
+/* What a tracker needs to know of its lane beyond the checkpoint. */
+typedef struct {
+    void *context;
+    CommitRef last_commit; /* before the tracker's start; its `commit` is 0 if there is none */
+    /* Gives a copy of the issue's last open period that ended before the tracker's start, or NULL. */
+    OpenPeriod *(*last_period)(void *context, int64_t issue);
+    /* Gives the ids of at least the issues with a period that ended between a position and the tracker's start. */
+    GArray *(*issues_since)(void *context, int64_t position);
+    /* Gives the position of the lane's last commit before `at` that it descends from, or POSITION_START. */
+    int64_t (*fork_point)(void *context, CommitRef at);
+} LanePast;
 
-Tracker *tracker_new(LaneTraits lane, const Lookups *lookups, const Checkpoint *start, PastLoader *past, void *context);
+Tracker *tracker_new(LaneTraits lane, const Lookups *lookups, const Checkpoint *start, LanePast past);
 void tracker_read_commit(Tracker *tracker, const CommitRuns *runs_at);
 /* The state so far, for a later tracker to start from. */
 Checkpoint *tracker_checkpoint(const Tracker *tracker, int64_t serial, int64_t position);

@@ -5,6 +5,7 @@ import { startServer } from '../support/server.mjs';
 import { gtest, LOGS, lists, ran, Story, tellStories } from '../support/story.mjs';
 
 const PR = { branch: 'pr' };
+const RELEASE = { branch: 'release' };
 
 test('the gate', async (t) =>
   tellStories(t, await startServer(t), {
@@ -159,6 +160,70 @@ test('the gate', async (t) =>
       const gate = await s.gate('c3', 'c4');
       assert.deepEqual([gate.verdict, lists(gate)], ['fail', { new: [issue] }]);
       assert.equal(await s.verdict('c2', 'c5'), 'pass');
+    },
+    async 'also if its test went with it'(s) {
+      await s.ancestry('c2 c1', 'c3 c1', 'c4 c3');
+      await s.at('c1', gtest(['Old']));
+      const { issue } = await s.at('c2', gtest(['Old'], 'New'));
+      await s.at('c3', gtest(['Old']));
+      await s.at('c4', gtest(['Old'], 'New'), PR);
+      const gate = await s.gate('c3', 'c4');
+      assert.deepEqual([gate.verdict, lists(gate)], ['fail', { new: [issue] }]);
+    },
+    async 'counts no hit and no fix that base does not descend from'(s) {
+      await s.ancestry('c2 c1', 'c3 c1', 'c4 c1', 'c5 c2', 'c6 c3');
+      await s.at('c1', 'overrun');
+      await s.at('c2', 'clean');
+      await s.at('c3', 'crash');
+      for (const head of ['c5', 'c6']) await s.at(head, 'overrun', PR);
+      const verdicts = async () => [await s.verdict('c2', 'c5'), await s.verdict('c3', 'c6')];
+      assert.deepEqual(await verdicts(), ['fail', 'pass']);
+      await s.at('c4', 'overrun');
+      assert.deepEqual(await verdicts(), ['fail', 'pass']);
+    },
+    async 'knows a bug whose fix and return were both pushed away'(s) {
+      await s.ancestry('c2 c1', 'c3 c2', 'c4 c1', 'c5 c4');
+      for (const [n, log] of ['overrun', 'clean', 'overrun', 'crash'].entries()) await s.at(`c${n + 1}`, log);
+      await s.at('c5', 'overrun', PR);
+      assert.equal(await s.verdict('c4', 'c5'), 'pass');
+    },
+    async "takes a pool's hits only up to base"(s) {
+      await s.at('c1', 'overrun', { gpu: 'L4' });
+      await s.at('c2', 'overrun', { gpu: 'H100' });
+      await s.at('c3', 'clean', { gpu: 'L4' });
+      await s.at('c4', 'overrun', { gpu: 'H100' });
+      await s.at('c9', 'overrun', { ...PR, gpu: 'L4' });
+      assert.deepEqual([await s.verdict('c3', 'c9'), await s.verdict('c4', 'c9')], ['fail', 'pass']);
+    },
+    async "lets a clean run outweigh a stand-in's hit, but not a crash"(s) {
+      await s.at('c1', 'overrun', { gpu: 'L4' });
+      await s.at('c2', 'clean', { gpu: 'H100' });
+      await s.at('c3', 'clean', { gpu: 'L4' });
+      await s.at('c4', 'overrun', { gpu: 'H100' });
+      await s.at('c5', 'crash', { gpu: 'L4' });
+      await s.at('c6', 'clean', { gpu: 'L4' });
+      await s.at('c9', 'overrun', { ...PR, gpu: 'L4' });
+      assert.deepEqual([await s.verdict('c5', 'c9'), await s.verdict('c6', 'c9')], ['pass', 'fail']);
+    },
+    async "remembers a release branch's fix of an inherited bug, however long ago"(s) {
+      await s.ancestry(...Array.from({ length: 30 }, (_, n) => `c${n + 2} c${n + 1}`));
+      await s.at('c1', gtest([], 'Old'));
+      await s.at('c2', gtest(['Old']), RELEASE);
+      await s.through(3, 30, gtest(['New']), RELEASE);
+      await s.at('c31', gtest([], 'New'), PR);
+      assert.equal(await s.verdict('c30', 'c31', { base_branch: 'release' }), 'fail');
+    },
+    async 'follows an inherited bug through renames on either branch'(s) {
+      await s.ancestry('c2 c1', 'c3 c1', 'c4 c3', 'c5 c1', 'c7 c3');
+      await s.at('c1', gtest([], 'Old'));
+      await s.at('c2', gtest([], 'OnMain'));
+      await s.at('c3', gtest([], 'New'), RELEASE);
+      await s.at('c4', gtest(['New']), RELEASE);
+      await s.at('c5', gtest(['Old']), { branch: 'other' });
+      await s.at('c7', gtest([], 'New'), PR);
+      assert.equal(await s.verdict('c3', 'c7', { base_branch: 'release' }), 'pass');
+      assert.equal(await s.verdict('c4', 'c7', { base_branch: 'release' }), 'fail');
+      assert.equal(await s.verdict('c5', 'c7', { base_branch: 'other' }), 'fail');
     },
     async 'gives no credit for a fix to a branch that forked before the bug'(s) {
       await s.ancestry('c2 c1', 'c3 c1', 'c4 c2');

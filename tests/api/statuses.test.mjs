@@ -3,6 +3,14 @@ import { test } from 'node:test';
 import { eventually, startServer } from '../support/server.mjs';
 import { gtest, madeAt, ran, tellStories } from '../support/story.mjs';
 
+/** Uploads each program's log as a job of its own. Gives the last report. */
+async function shards(s, commit, logs) {
+  let report;
+  for (const [name, log] of Object.entries(logs))
+    report = await s.at(commit, log, { run: commit + name, command: `compute-sanitizer ./${name}` });
+  return report;
+}
+
 test('what shows an issue absent', async (t) =>
   tellStories(t, await startServer(t), {
     async 'a fix names the reports that show it'(s) {
@@ -77,6 +85,52 @@ test('what shows an issue absent', async (t) =>
       assert.deepEqual([status, flaky, absent], ['open', false, 0]);
       assert.match(reason, /test1 did not run/);
       await shard('c2', 1, 'clean');
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'a program that hit it, and has crashed since, must still run whole'(s) {
+      const both = (a, b) => ran('./a', a) + ran('./b', b);
+      const { issue } = await s.at('c1', both('overrun', 'overrun'));
+      await s.through(2, 40, both('overrun', 'crash'));
+      await s.at('c41', both('clean', 'crash'));
+      assert.match((await s.issue(issue)).reason, /Not checked at c41 in t \(memcheck\): b crashed/);
+      await s.at('c42', both('clean', 'clean'));
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'but not once it has, while another program still hit it'(s) {
+      const both = (a, b) => ran('./a', a) + ran('./b', b);
+      const { issue } = await s.at('c1', both('overrun', 'overrun'));
+      await s.at('c2', both('overrun', 'crash'));
+      await s.at('c3', both('overrun', 'clean'));
+      await s.at('c4', both('clean', 'crash'));
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'a test or program that is renamed while it is hit takes the old name off the list'(s) {
+      const { issue } = await s.at('c1', ran('./a', gtest([], 'Old')) + ran('./b 1', 'overrun'));
+      await s.at('c2', ran('./a', gtest([], 'New')) + ran('./b 2', 'overrun'));
+      await s.at('c3', ran('./a', gtest(['New'])) + ran('./b 2', 'clean'));
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'each shard that hit it must show it gone, also one that was lost in between'(s) {
+      const { issue } = await shards(s, 'c1', { a: 'overrun', b: 'overrun' });
+      await shards(s, 'c2', { a: 'overrun' });
+      await shards(s, 'c3', { b: 'overrun' });
+      await shards(s, 'c4', { b: 'clean' });
+      assert.equal(await s.status(issue), 'open');
+      await shards(s, 'c5', { a: 'clean', b: 'clean' });
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'a renamed shard is not lost'(s) {
+      const { issue } = await shards(s, 'c1', { a: 'overrun', b: 'overrun' });
+      await shards(s, 'c2', { a: 'overrun', c: 'overrun' });
+      await shards(s, 'c3', { a: 'clean', c: 'clean' });
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'a shard is gone for good after 30 hits without it'(s) {
+      const { issue } = await shards(s, 'c1', { a: 'overrun', b: 'overrun' });
+      for (let n = 2; n <= 30; n++) await shards(s, `c${n}`, { a: 'overrun' });
+      await shards(s, 'c32', { a: 'clean' });
+      assert.equal(await s.status(issue), 'open');
+      await shards(s, 'c31', { a: 'overrun' });
       assert.equal(await s.status(issue), 'fixed');
     },
     async 'runs that differ only in their arguments are retries'(s) {
@@ -209,6 +263,36 @@ test('statuses over time', async (t) =>
       await s.at('c6', 'overrun');
       assert.equal(await s.status(issue), 'open');
       await s.at('c7', 'clean');
+      assert.equal(await s.status(issue), 'fixed');
+    },
+    async 'a force-push shows also in a run that proves nothing'(s) {
+      await s.ancestry('c2 c1', 'c3 c1', 'c4 c2 c3');
+      const { issue } = await s.at('c2', gtest(['Old'], 'New'));
+      await s.at('c3', gtest(['Old']));
+      await s.listed(issue, 'unchecked');
+      await s.at('c4', 'crash');
+      await s.listed(issue, 'open');
+    },
+    async 'a fix that is pushed away is none, until a merge brings it back as it was'(s) {
+      await s.ancestry(...Array.from({ length: 19 }, (_, n) => `c${n + 2} c${n + 1}`), 'c21 c1', 'c22 c20 c21');
+      const { issue } = await s.at('c1', 'overrun');
+      await s.through(2, 20, 'clean');
+      await s.server.caughtUp(s.name);
+      const fixed = await s.issue(issue);
+      await s.at('c21', 'crash');
+      assert.match((await s.issue(issue)).reason, /It was gone at c2, which the branch no longer descends from/);
+      await s.listed(issue, 'open');
+      await s.at('c22', 'crash');
+      await s.listed(issue, 'fixed');
+      assert.deepEqual((await s.issue(issue)).evidence, fixed.evidence);
+      assert.equal((await s.issue(issue)).reason, fixed.reason);
+    },
+    async 'a side commit that is clean, or older than the bug, leaves a fix alone'(s) {
+      await s.ancestry('c2 c1', 'c3 c2', 'c4 c3', 'c5 c4', 'c6 c2', 'c7 c1');
+      const { issue } = await s.at('c2', 'race');
+      await s.through(3, 6, 'noRace');
+      assert.equal(await s.status(issue), 'fixed');
+      await s.at('c7', 'crash', { tool: 'racecheck' });
       assert.equal(await s.status(issue), 'fixed');
     },
     async 'a rewritten branch can still fix an issue'(s) {

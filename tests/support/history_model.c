@@ -29,7 +29,8 @@ static Run sum_run(const File files[FILES]) {
 /* One bug in one lane, by the rank of each commit. */
 typedef struct {
     bool hit[MAX_COMMITS], open[MAX_COMMITS], begins[MAX_COMMITS], ends[MAX_COMMITS];
-    bool flaky[MAX_COMMITS], forked[MAX_COMMITS]; /* of a period, marked where it begins */
+    bool flaky[MAX_COMMITS]; /* of a period, marked where it begins */
+    int needed[MAX_COMMITS]; /* marked at each hit */
     bool off_branch, is_replaced;
 } Track;
 
@@ -40,55 +41,105 @@ static int model_absences_needed(Print bug, bool flaky, int hits, int misses) {
     return needed;
 }
 
+static bool reported(const World *world, int branch, int lane, int rank) {
+    const Commit *commit = &world->commits[world->in_order[rank]];
+    return commit->branch == branch && commit->files[lane][0][0].parts;
+}
+
+static bool rank_descends(const World *world, int later, int earlier) {
+    return world->descends[world->in_order[later]][world->in_order[earlier]];
+}
+
+static Run run_at(const World *world, int lane, int rank, int n) {
+    return sum_run(world->commits[world->in_order[rank]].files[lane][n]);
+}
+
+/* The runs at one rank that show gone what was hit at another. */
+static int clean_runs(const World *world, int lane, Print bug, int rank, int hit) {
+    int wanted_parts = 1, count = 0;
+    for (int n = 0; n < RUNS; n++)
+        wanted_parts = MAX(wanted_parts, run_at(world, lane, hit, n).hit[bug] * run_at(world, lane, hit, n).parts);
+    for (int n = 0; n < RUNS; n++) {
+        Run run = run_at(world, lane, rank, n);
+        count += !run.hit[bug] && run.whole_parts == run.parts && run.parts >= wanted_parts;
+    }
+    return count;
+}
+
+/* Whether the commit at a rank descends from none of the lane's commits since another. */
+static bool forks_before(const World *world, int branch, int lane, int rank, int since) {
+    for (int other = since; other < rank; other++)
+        if (reported(world, branch, lane, other) && rank_descends(world, rank, other))
+            return false;
+    return true;
+}
+
+/* Marks whether the fix at one rank stands, as seen from a later one. */
+static void set_fix(Track *track, int fix, int rank, bool stands) {
+    track->ends[fix] = stands;
+    while (fix < rank)
+        track->open[fix++] = !stands;
+}
+
 static Track follow(const World *world, int branch, int lane, Print bug) {
     Track track = {0};
-    int began = -1, last_hit = -1, fix = -1, wanted_parts = 0, absent = 0, hits = 0, misses = 0, returns = 0;
-    int unrelated = 0, runs_while_fixed = 0;
+    /* Ranks, or -1. */
+    int began = -1, last_hit = -1, first_clean = -1, fix = -1, lost_first_clean = -1, lost_fix = -1;
+    int absent = 0, hits = 0, misses = 0, returns = 0, unrelated = 0, runs = 0, runs_at_fix = 0;
     for (int rank = 0; rank < world->count; rank++) {
-        int index = world->in_order[rank], hit_runs = 0, clean_runs = 0, checked_runs = 0, hit_parts = 0;
-        Run runs[RUNS] = {0};
-        for (int n = 0; n < RUNS && world->commits[index].branch == branch; n++) {
-            runs[n] = sum_run(world->commits[index].files[lane][n]);
-            hit_runs += runs[n].hit[bug];
-            hit_parts = MAX(hit_parts, runs[n].hit[bug] * runs[n].parts);
-            checked_runs += runs[n].whole_parts > 0 || (lane == SUITE && runs[n].parts);
+        track.open[rank] = began >= 0 && fix < 0;
+        if (!reported(world, branch, lane, rank))
+            continue;
+        int hit_runs = 0, runs_before = runs;
+        for (int n = 0; n < RUNS; n++) {
+            Run run = run_at(world, lane, rank, n);
+            hit_runs += run.hit[bug];
+            runs += run.whole_parts > 0 || (lane == SUITE && run.parts);
         }
-        wanted_parts = hit_runs ? hit_parts : wanted_parts;
-        for (int n = 0; n < RUNS; n++)
-            clean_runs +=
-                !runs[n].hit[bug] && runs[n].whole_parts == runs[n].parts && runs[n].parts >= MAX(wanted_parts, 1);
-
-        if (checked_runs && began >= 0 && world->descends[index][last_hit])
-            unrelated = 0;
-        if (hit_runs && fix >= 0 && !world->descends[index][world->in_order[fix]]) {
-            track.ends[fix] = false;
-            while (fix < rank)
-                track.open[fix++] = true;
-            absent = 0;
-        } else if (hit_runs && (fix >= 0 || began < 0)) {
+        int clean = began < 0 ? 0 : clean_runs(world, lane, bug, rank, last_hit);
+        if (lost_fix >= 0 && rank_descends(world, rank, lost_first_clean)) {
+            set_fix(&track, fix = lost_fix, rank, true);
+            first_clean = lost_first_clean;
+            absent = track.needed[last_hit];
+            lost_fix = -1;
+        }
+        bool lacks_fix = fix >= 0 && !clean && forks_before(world, branch, lane, rank, fix) &&
+                         !rank_descends(world, rank, first_clean) &&
+                         (rank_descends(world, rank, began) || rank_descends(world, rank, last_hit));
+        if (lacks_fix || (hit_runs && fix >= 0 && !rank_descends(world, rank, fix))) {
+            set_fix(&track, lost_fix = fix, rank, false);
+            lost_first_clean = first_clean;
+            fix = -1;
+            absent = unrelated = 0;
+        }
+        if (hit_runs && (fix >= 0 || began < 0)) {
             bool starts_afresh = began < 0 || track.flaky[began];
             returns = starts_afresh ? 0 : returns + 1;
             hits = starts_afresh ? 0 : hits;
-            misses = starts_afresh ? 0 : misses + absent + runs_while_fixed;
+            misses = starts_afresh ? 0 : misses + absent + runs_before - runs_at_fix;
             absent = 0;
             track.begins[began = rank] = true;
         }
         if (hit_runs) {
+            clean = clean_runs(world, lane, bug, rank, last_hit = rank);
             hits += hit_runs;
-            misses += absent + clean_runs;
-            track.flaky[began] |= clean_runs || returns >= 2;
-            last_hit = index;
-            fix = -1;
-            absent = unrelated = runs_while_fixed = 0;
-        } else if (fix >= 0) {
-            runs_while_fixed += checked_runs;
-        } else if (began >= 0 && clean_runs && (world->descends[index][last_hit] || ++unrelated > REWRITTEN_AFTER)) {
-            absent += clean_runs;
-            if (absent >= model_absences_needed(bug, track.flaky[began], hits, misses))
+            misses += absent + clean;
+            track.flaky[began] |= clean || returns >= 2;
+            track.needed[rank] = model_absences_needed(bug, track.flaky[began], hits, misses);
+            fix = lost_fix = -1;
+            absent = unrelated = 0;
+        } else if (began >= 0 && fix < 0) {
+            unrelated = rank_descends(world, rank, last_hit) ? 0 : unrelated + 1;
+            if (clean && (!unrelated || unrelated > REWRITTEN_AFTER)) {
+                first_clean = absent ? first_clean : rank;
+                absent += clean;
+            }
+            if (absent >= track.needed[last_hit]) {
                 track.ends[fix = rank] = true;
+                runs_at_fix = runs;
+                lost_fix = -1;
+            }
         }
-        if (unrelated)
-            track.forked[began] = true;
         track.hit[rank] = hit_runs;
         track.off_branch = unrelated && fix < 0;
         track.open[rank] = began >= 0 && fix < 0;
@@ -98,11 +149,6 @@ static Track follow(const World *world, int branch, int lane, Print bug) {
 
 static int other_toolkit(int lane) {
     return lane == OLD_TOOLKIT ? NEW_TOOLKIT : lane == NEW_TOOLKIT ? OLD_TOOLKIT : -1;
-}
-
-static bool reported(const World *world, int branch, int lane, int rank) {
-    const Commit *commit = &world->commits[world->in_order[rank]];
-    return commit->branch == branch && commit->files[lane][0][0].parts;
 }
 
 /* The rank at which the other toolkit first hit a bug, if it began after the lane's last report; else -1. */
@@ -182,17 +228,27 @@ static int baseline_of(const World *world, int lane, int base) {
     return -1;
 }
 
-static bool lane_has_open(const World *world, int lane, Print bug, int base) {
-    int rank = baseline_of(world, lane, base);
+/* How many absences a hit needs can change with later hits of its period, which leaves some cases open. */
+typedef enum { NEVER_HIT, SURELY_FIXED, OPEN_OR_FIXED, SURELY_OPEN } AtBase;
+
+/* By base's ancestors alone. */
+static AtBase lane_at_base(const World *world, int lane, Print bug, int base) {
     Track track = follow(world, MAIN, lane, bug);
-    if (rank < 0 || !track.open[rank])
-        return false;
-    for (;; rank--) {
-        if (track.hit[rank] && world->descends[base][world->in_order[rank]])
-            return true;
-        if (track.begins[rank])
-            return !track.forked[rank];
-    }
+    int hit = world->count - 1, absent = 0;
+    while (hit >= 0 && !(track.hit[hit] && world->descends[base][world->in_order[hit]]))
+        hit--;
+    if (hit < 0)
+        return NEVER_HIT;
+    int last_needed = track.needed[hit];
+    for (int rank = hit + 1; rank < world->count && !track.begins[rank]; rank++)
+        last_needed = track.hit[rank] ? track.needed[rank] : last_needed;
+    for (int rank = hit + 1; rank < world->count; rank++)
+        if (reported(world, MAIN, lane, rank) && world->descends[base][world->in_order[rank]] &&
+            rank_descends(world, rank, hit))
+            absent += clean_runs(world, lane, bug, rank, hit);
+    if (absent >= MAX(track.needed[hit], last_needed))
+        return SURELY_FIXED;
+    return absent < MIN(track.needed[hit], last_needed) ? SURELY_OPEN : OPEN_OR_FIXED;
 }
 
 /* One gate: a head, and main as it was at the head's first parent. */
@@ -212,22 +268,14 @@ static Gate gate_of(const World *world, int head) {
     return gate;
 }
 
-static bool ever_hit(const Gate *gate, int lane, Print bug) {
-    Track track = follow(gate->world, MAIN, lane, bug);
-    for (int rank = 0; rank <= gate->baselines[lane]; rank++)
-        if (track.hit[rank])
-            return true;
-    return false;
-}
-
-static bool is_open_at_base(const Gate *gate, int lane, Print bug) {
+static bool is_open_at_base(const Gate *gate, int lane, Print bug, AtBase at_least) {
     int end = taken_over_at(gate->world, MAIN, lane, gate->baselines[lane], bug);
     bool is_replaced = end >= 0 && end <= gate->baselines[other_toolkit(lane)];
-    return !is_replaced && lane_has_open(gate->world, lane, bug, gate->base);
+    return !is_replaced && lane_at_base(gate->world, lane, bug, gate->base) >= at_least;
 }
 
 static bool is_fixed_at_base(const Gate *gate, int lane, Print bug) {
-    return ever_hit(gate, lane, bug) && !follow(gate->world, MAIN, lane, bug).open[gate->baselines[lane]];
+    return lane_at_base(gate->world, lane, bug, gate->base) == SURELY_FIXED;
 }
 
 static bool head_ran(const Gate *gate, int lane) {
@@ -243,9 +291,9 @@ static bool may_be_known(const Gate *gate, int lane, Print bug) {
         return false;
     for (int other = 0; other < LANES; other++) {
         bool may_stand_in = other == other_toolkit(lane);
-        if (lane_has_open(gate->world, other, bug, gate->base) &&
+        if (lane_at_base(gate->world, other, bug, gate->base) >= OPEN_OR_FIXED &&
             (may_stand_in || !is_fixed_at_base(gate, lane, bug)) &&
-            (is_open_at_base(gate, other, bug) || !is_fixed_at_base(gate, other_toolkit(other), bug)))
+            (is_open_at_base(gate, other, bug, OPEN_OR_FIXED) || !is_fixed_at_base(gate, other_toolkit(other), bug)))
             return true;
     }
     return false;
@@ -338,7 +386,8 @@ bool model_demands_pass(const World *world, int head) {
                           : gate.baselines[lane] >= 0 && !is_checked(&gate, lane, true))
             return false;
         for (Print bug = 0; bug < BUGS; bug++)
-            if (head_hits(&gate, lane, bug) && (world->resolved[bug] || !is_open_at_base(&gate, lane, bug)))
+            if (head_hits(&gate, lane, bug) &&
+                (world->resolved[bug] || !is_open_at_base(&gate, lane, bug, SURELY_OPEN)))
                 return false;
     }
     return gate.top >= 0;

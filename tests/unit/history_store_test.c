@@ -66,7 +66,7 @@ static void the_first_form_is_read_as_coverage_and_as_scope(void **state G_GNUC_
 }
 
 static void a_period_has_a_fixed_form(void **state G_GNUC_UNUSED) {
-    enum { INTS = 36 };
+    enum { INTS = 46 };
     char stored[INTS][PACKED_INT] = {{1}};
     for (int i = 1; i < INTS; i++)
         stored[i][1] = (char)i;
@@ -76,7 +76,8 @@ static void a_period_has_a_fixed_form(void **state G_GNUC_UNUSED) {
         0, e->issue, e->number,
         e->last_clean.at.position, e->last_clean.at.commit, e->last_clean.report, e->last_clean.received_at,
         [9] = e->first_hit.report, [13] = e->last_hit.report, [17] = e->first_clean.report, [21] = e->fixed.report,
-        [23] = e->absent, e->needed, e->flaky, e->hits, e->misses, e->times_regressed, e->unrelated_cleans, e->forked, e->runs_at_fix,
+        [23] = e->absent, e->needed, e->flaky, e->hits, e->misses, e->times_regressed, e->unrelated_commits, e->forked_at, e->runs_at_fix,
+        [34] = e->lost_first_clean.report, [38] = e->lost_fix.report, [40] = e->shards, e->short_hits,
         e->checks->scope, e->checks->kind, e->checks->processes, e->checks->shard,
     };
     /* clang-format on */

@@ -62,8 +62,13 @@ Baseline base_baseline(const Base *base, const Lane *like) {
     return baseline ? *baseline : (Baseline){0};
 }
 
-CommitRef base_last_commit(const Base *base, const Lane *lane) {
-    return commit_view_baseline(g_str_equal(lane->branch, base->view->name) ? base->own : base->fork, lane);
+static CommitView *view_of_lane(const Base *base, const Lane *lane) {
+    return g_str_equal(lane->branch, base->view->name) ? base->own : base->fork;
+}
+
+/* The nearest commit of a lane of either branch. */
+static CommitRef base_last_commit(const Base *base, const Lane *lane) {
+    return commit_view_baseline(view_of_lane(base, lane), lane);
 }
 
 static const Lane *nearest_lane(const Base *base, const Lane *like) {
@@ -84,24 +89,38 @@ bool base_lane_still_reports(const Base *base, const Lane *like, int64_t now) {
            !stand_in_that_replaced(base->stand_ins, lane) && !stand_ins_schedule(base->stand_ins, lane, now).missing;
 }
 
-/* Carries a period that was open at the fork point on through the base branch's own runs. */
-static void carry_past_fork(const Base *base, LanePeriod *inherited) {
-    OpenPeriod *period = inherited->period;
+ReportRef base_last_hit(const Base *base, const LanePeriod *lane_period) {
+    return commit_view_last_hit(view_of_lane(base, branch_lane(base->view, lane_period->lane)), lane_period);
+}
+
+/* The base branch's own first period after a commit, in one of its lanes; NULL if there is none. */
+static const LanePeriod *own_period_after(const GArray *own, const Lane *lane, CommitRef after) {
+    const LanePeriod *first = NULL;
+    for (unsigned i = 0; i < own->len; i++) {
+        const LanePeriod *other = &g_array_index(own, LanePeriod, i);
+        if (other->lane == lane->id && commit_compare(other->period->last_hit.at, after) > 0 &&
+            (!first || other->period->number < first->period->number))
+            first = other;
+    }
+    return first;
+}
+
+/* Carries a period that was open at the fork point on through the base branch's runs, whose periods are `own`. */
+static void carry_past_fork(const Base *base, LanePeriod *inherited, const GArray *own) {
     const Lane *lane = branch_lane(base->view, inherited->lane);
     Baseline baseline = base_baseline(base, lane);
     if (!baseline.lane)
         return;
     inherited->retired |= lane_has_retired_itself(baseline.lane, baseline.at.position, base->own->retire_before);
-    if (baseline.commit_view != base->own)
+    if (baseline.commit_view != base->own || !commit_view_rewind(base->fork, inherited))
         return;
     CommitRef after_fork = {base_last_commit(base, lane).position, INT64_MAX};
-    CleanSearch search = {period->issue, period->checks,           period->check_count,
-                          baseline.at,   .not_before = after_fork, .wanted = period->needed};
-    RunCounts counts = reader_search_clean(base->view->reader, baseline.lane, search);
-    if (counts.absences >= period->needed) {
-        inherited->open = false;
-        period->fixed = period->first_clean = counts.clean;
-    }
+    Absences absences = commit_view_absences(base->own, baseline.lane, inherited->period, after_fork);
+    /* From its own first hit on, the tracker has followed the issue there. */
+    const LanePeriod *next = absences.is_hit_again ? own_period_after(own, baseline.lane, after_fork) : NULL;
+    if (next && !next->open)
+        absences = (Absences){next->period->absent, next->period->first_clean, next->period->fixed};
+    lane_period_set_absences(inherited, absences);
 }
 
 /* The default branch's lanes end at the fork point, so the base branch's own replace them. */
@@ -113,11 +132,13 @@ static CommitRef last_commit(void *context, const Lane *lane) {
 }
 
 BranchStatus *base_status(Base *base, int64_t issue) {
+    if (!base->own)
+        return branch_status_new(lane_periods_new(), &base->view->reader->lookups);
+    g_autoptr(GArray) own = commit_view_periods(base->own, issue);
     GArray *periods = base->fork ? commit_view_periods(base->fork, issue) : lane_periods_new();
     for (unsigned i = 0; i < periods->len; i++)
         if (g_array_index(periods, LanePeriod, i).open)
-            carry_past_fork(base, &g_array_index(periods, LanePeriod, i));
-    g_autoptr(GArray) own = base->own ? commit_view_periods(base->own, issue) : lane_periods_new();
+            carry_past_fork(base, &g_array_index(periods, LanePeriod, i), own);
     for (unsigned i = 0; i < own->len; i++) {
         g_array_append_val(periods, g_array_index(own, LanePeriod, i));
         g_array_index(own, LanePeriod, i).period = NULL;

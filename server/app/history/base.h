@@ -32,8 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Base, base_free)
 
 /* The baseline of a lane of any branch, by its other labels. */
 Baseline base_baseline(const Base *base, const Lane *like);
-/* The nearest commit of a lane that one of base_status's periods has, on either of the two branches. */
-CommitRef base_last_commit(const Base *base, const Lane *lane);
+/* The last hit at base or an ancestor, of one of base_status's periods. */
+ReportRef base_last_hit(const Base *base, const LanePeriod *lane_period);
 /* Whether two lanes of any branch stand in for each other. One that base lacks stands in for any of the same test. */
 bool base_lanes_stand_in(const Base *base, const Lane *a, const Lane *b);
 /* Whether base has a lane with these labels that is neither retired, replaced nor missing. */

@@ -99,7 +99,7 @@ static void add_lane_period(const BranchView *view, const Lane *lane, OpenPeriod
                               !period->fixed.report,
                               branch_lane_is_retired(view, lane),
                               lane->imported,
-                              .off_branch = !period->fixed.report && period->unrelated_cleans};
+                              .off_branch = !period->fixed.report && period->unrelated_commits};
     g_array_append_val(periods, lane_period);
 }
 

@@ -20,10 +20,6 @@ static bool locate(CommitView *commit_view, const char *name, CommitRef *at) {
     return commit_view->node.id || commits->len;
 }
 
-static CommitRef before(CommitRef at) {
-    return (CommitRef){at.position, at.commit - 1};
-}
-
 /* The latest commit up to `upto`, of a lane or else of the whole branch, that the view's own descends from. */
 static CommitRef nearest_ancestor(const CommitView *commit_view, const Lane *lane, CommitRef upto) {
     const BranchView *view = commit_view->view;
@@ -36,7 +32,7 @@ static CommitRef nearest_ancestor(const CommitView *commit_view, const Lane *lan
             if (at.position < commit_view->retire_before.any ||
                 reader_node_descends(view->reader, commit_view->node, at))
                 return at;
-            upto = before(at);
+            upto = commit_before(at);
         }
         if (commits->len < page)
             return (CommitRef){0};
@@ -62,7 +58,7 @@ CommitView *commit_view_new(BranchView *view, const char *commit, bool ancestors
     CommitRef at;
     if (!locate(commit_view, commit, &at))
         return NULL;
-    set_top(commit_view, ancestors_only ? before(at) : at);
+    set_top(commit_view, ancestors_only ? commit_before(at) : at);
     commit_view->on_branch &= !ancestors_only;
     return g_steal_pointer(&commit_view);
 }
@@ -95,37 +91,123 @@ bool commit_view_lane_is_retired(CommitView *commit_view, const Lane *lane) {
            lane_has_retired_itself(lane, commit_view_baseline(commit_view, lane).position, commit_view->retire_before);
 }
 
-/* False if all of a period's hits were at commits that are not ancestors, as after a force-push. */
-static bool inherits(CommitView *commit_view, const LanePeriod *lane_period) {
-    if (!lane_period->period->forked)
-        return true;
-    HistoryReader *reader = commit_view->view->reader;
-    const Lane *lane = branch_lane(commit_view->view, lane_period->lane);
-    CommitRef baseline = commit_view_baseline(commit_view, lane), last_hit = lane_period->period->last_hit.at;
+static bool is_ancestor(const CommitView *commit_view, CommitRef at) {
+    return reader_node_descends(commit_view->view->reader, commit_view->node, at);
+}
+
+/* The runs of the period's last hit at an ancestor; NULL if it has none. */
+static CommitRuns *find_last_hit(CommitView *commit_view, const Lane *lane, const OpenPeriod *period) {
+    CommitRef baseline = commit_view_baseline(commit_view, lane), last_hit = period->last_hit.at;
     g_auto(RunCursor) cursor =
-        cursor_backwards(reader, lane, commit_compare(last_hit, baseline) < 0 ? last_hit : baseline);
-    for (;;) {
+        cursor_backwards(commit_view->view->reader, lane, commit_compare(last_hit, baseline) < 0 ? last_hit : baseline);
+    while (cursor.has_next && commit_compare(cursor.next.ref.at, period->first_hit.at) >= 0) {
         g_autoptr(CommitRuns) runs_at = cursor_next(&cursor);
-        if (!runs_at || commit_compare(runs_at->at, lane_period->period->first_hit.at) < 0)
-            return false;
-        if (commit_runs_hit(runs_at, lane_period->period->issue).report &&
-            reader_node_descends(reader, commit_view->node, runs_at->at))
-            return true;
+        if (commit_runs_hit(runs_at, period->issue).report && is_ancestor(commit_view, runs_at->at))
+            return g_steal_pointer(&runs_at);
     }
+    return NULL;
+}
+
+static bool has_last_hit(CommitView *commit_view, const Lane *lane, const OpenPeriod *period) {
+    return commit_compare(period->last_hit.at, commit_view_baseline(commit_view, lane)) <= 0 &&
+           is_ancestor(commit_view, period->last_hit.at);
+}
+
+ReportRef commit_view_last_hit(CommitView *commit_view, const LanePeriod *lane_period) {
+    const Lane *lane = branch_lane(commit_view->view, lane_period->lane);
+    if (has_last_hit(commit_view, lane, lane_period->period))
+        return lane_period->period->last_hit;
+    g_autoptr(CommitRuns) runs_at = find_last_hit(commit_view, lane, lane_period->period);
+    return runs_at ? commit_runs_hit(runs_at, lane_period->period->issue) : lane_period->period->first_hit;
+}
+
+bool commit_view_rewind(CommitView *commit_view, LanePeriod *lane_period) {
+    const Lane *lane = branch_lane(commit_view->view, lane_period->lane);
+    OpenPeriod *period = lane_period->period;
+    if (has_last_hit(commit_view, lane, period))
+        return true;
+    g_autoptr(CommitRuns) runs_at = find_last_hit(commit_view, lane, period);
+    if (!runs_at)
+        return false;
+    g_autoptr(GArray) checks = required_checks(runs_at, period->issue);
+    period->last_hit = commit_runs_hit(runs_at, period->issue);
+    lane_period->period = period_with_checks(period, checks);
+    return true;
+}
+
+Absences commit_view_absences(CommitView *commit_view, const Lane *lane, const OpenPeriod *period, CommitRef after) {
+    HistoryReader *reader = commit_view->view->reader;
+    CommitRef baseline = commit_view_baseline(commit_view, lane);
+    Absences found = {0};
+    while (*lane->test && !found.fixed.report && commit_compare(after, baseline) < 0) {
+        g_autoptr(CommitRuns) runs_at = reader_runs_after(reader, lane, after);
+        if (!runs_at)
+            break;
+        RunCounts counts = count_runs(runs_at, period->issue, period->checks, period->check_count, lane_traits(lane),
+                                      &reader->lookups);
+        /* A branch may leave many issues unchecked for years, and they needn't each read all of its commits. */
+        bool tells = counts.hits || counts.absences;
+        after = tells ? runs_at->at : reader_last_alike(reader, lane, runs_at->at);
+        if (!tells || !is_ancestor(commit_view, runs_at->at))
+            continue;
+        if (counts.hits)
+            return (Absences){.is_hit_again = true};
+        if (!reader->lookups.descends(reader, runs_at->at, period->last_hit.at) ||
+            predates_without_commit(&reader->lookups, counts.clean, period->last_hit))
+            continue;
+        found.first = found.count ? found.first : counts.clean;
+        found.count += counts.absences;
+        if (found.count >= period->needed)
+            found.fixed = counts.clean;
+    }
+    return found;
+}
+
+void lane_period_set_absences(LanePeriod *lane_period, Absences absences) {
+    lane_period->open = !absences.fixed.report;
+    lane_period->period->absent = absences.count;
+    lane_period->period->first_clean = absences.first;
+    lane_period->period->fixed = absences.fixed;
+}
+
+/* Works a period out again from the view's ancestors alone. False if it has no hit at any of them. */
+static bool retrace(CommitView *commit_view, const Lane *lane, LanePeriod *lane_period) {
+    int64_t last_hit = lane_period->period->last_hit.report;
+    if (!commit_view_rewind(commit_view, lane_period))
+        return false;
+    const OpenPeriod *period = lane_period->period;
+    /* What all the commits since that hit have not shown gone, some of them haven't either. */
+    if (period->last_hit.report != last_hit || period->fixed.report || period->lost_fix.report)
+        lane_period_set_absences(lane_period, commit_view_absences(commit_view, lane, period, period->last_hit.at));
+    return true;
+}
+
+static int compare_latest_first(const void *left, const void *right) {
+    const LanePeriod *a = left, *b = right;
+    return ids_compare(&a->lane, &b->lane) ?: ids_compare(&b->period->number, &a->period->number);
 }
 
 GArray *commit_view_periods(CommitView *commit_view, int64_t issue) {
     GArray *periods = branch_lane_periods(commit_view->view, issue, NULL);
-    for (unsigned i = periods->len; i-- > 0;) {
+    g_array_sort(periods, compare_latest_first);
+    /* Of each lane, the latest period that the view has decides. A fork is marked only in the latest of its time. */
+    int64_t decided_lane = 0, forked_lane = 0;
+    for (unsigned i = 0; i < periods->len; i++) {
         LanePeriod *lane_period = &g_array_index(periods, LanePeriod, i);
         const Lane *lane = branch_lane(commit_view->view, lane_period->lane);
         CommitRef baseline = commit_view_baseline(commit_view, lane);
         lane_period->open |= commit_compare(lane_period->period->fixed.at, baseline) > 0;
         lane_period->off_branch = false;
         lane_period->retired = commit_view_lane_is_retired(commit_view, lane);
-        if (!baseline.commit || commit_compare(lane_period->period->first_hit.at, baseline) > 0 ||
-            (lane_period->open && !inherits(commit_view, lane_period)))
-            g_array_remove_index_fast(periods, i);
+        if (lane->id == decided_lane)
+            continue;
+        bool has_begun = baseline.commit && commit_compare(lane_period->period->first_hit.at, baseline) <= 0;
+        if (has_begun && lane_period->period->forked_at)
+            forked_lane = lane->id;
+        if (has_begun && (lane->id != forked_lane || retrace(commit_view, lane, lane_period)))
+            decided_lane = lane->id;
+        else
+            g_array_remove_index(periods, i--);
     }
     return periods;
 }

@@ -132,7 +132,10 @@ void explain_range(GString *reason, Db *db, const RegressionRange *range) {
         add_sentence(reason, "First hit at %s, with no clean run just before.", bad);
 }
 
-static void explain_progress(GString *reason, const OpenPeriod *period) {
+static void explain_progress(GString *reason, Db *db, const OpenPeriod *period) {
+    g_autofree char *fix = period->lost_fix.report ? report_ref_name(db, period->lost_first_clean) : NULL;
+    if (fix)
+        add_sentence(reason, "It was gone at %s, which the branch no longer descends from.", fix);
     if (period->flaky)
         add_sentence(reason, "Flaky: hit in %" PRId64 " of %" PRId64 " runs.", period->hits,
                      period->hits + period->misses);
@@ -153,7 +156,7 @@ void explain_status(GString *reason, BranchView *view, const BranchStatus *statu
             add_sentence(reason, "Back after it was fixed at %s.", fix);
         }
         explain_range(reason, view->db, range);
-        explain_progress(reason, period);
+        explain_progress(reason, view->db, period);
         return;
     }
     g_autofree char *hit = report_ref_name(view->db, period->last_hit);
@@ -163,8 +166,8 @@ void explain_status(GString *reason, BranchView *view, const BranchStatus *statu
                      period->absent, text_plural(period->absent));
     } else if (lane_period_is_live(status->decisive)) {
         add_sentence(reason,
-                     "Last hit at %s, which the branch no longer descends from, as after a force-push. It counts "
-                     "as fixed once more than %d commits in a row are clean.",
+                     "Last hit at %s, which the branch no longer descends from, as after a force-push. Clean runs "
+                     "count again after %d such commits in a row.",
                      hit, REWRITTEN_AFTER);
     } else {
         g_autofree char *lane = lane_name(branch_lane(view, status->decisive->lane));

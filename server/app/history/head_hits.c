@@ -109,24 +109,12 @@ static void explain_kind(GString *reason, const Comparison *comparison, const He
         add_sentence(reason, "%s", SENTENCES[hit->kind]);
 }
 
-/* The last report that hit it at or before base, in the lane that holds it open. */
-static ReportRef hit_at_base(const Base *base, const BranchStatus *at_base) {
-    const OpenPeriod *period = at_base->decisive->period;
-    const Lane *lane = branch_lane(base->view, at_base->decisive->lane);
-    CommitRef baseline = base_last_commit(base, lane);
-    if (commit_compare(period->last_hit.at, baseline) <= 0)
-        return period->last_hit;
-    g_autoptr(CommitRuns) runs_at = reader_runs_at(base->view->reader, lane, baseline);
-    ReportRef hit = runs_at ? commit_runs_hit(runs_at, period->issue) : (ReportRef){0};
-    return hit.report ? hit : period->first_hit;
-}
-
 /* A hit at another line than base has looks new, so letting it through needs a reason. */
 static void explain_move(GString *reason, const Comparison *comparison, const HeadHit *hit,
                          const BranchStatus *at_base) {
     g_autofree char *move = grouping_explain_move(comparison->params->db, hit->issue,
                                                   commit_runs_hit(hit->worst->runs_at, hit->issue).report,
-                                                  hit_at_base(comparison->base, at_base).report);
+                                                  base_last_hit(comparison->base, at_base->decisive).report);
     if (move)
         add_sentence(reason, "%s", move);
 }

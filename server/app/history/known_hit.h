@@ -4,7 +4,7 @@
  *
  *     somebody resolved the issue, and the branch hasn't hit it since     not known
  *     the hit's own lane has it open at base                              known
- *     a stand-in has it open, and hit it after any of them had it fixed   known
+ *     a stand-in has it open, and none has shown it gone since that hit   known
  *     its own lane or a stand-in has it fixed                             not known
  *     another lane that still reports at base has it open                 known
  *     anything else                                                       not known

@@ -111,8 +111,32 @@ static OpenPeriod *load_past(void *context, int64_t issue) {
     return past;
 }
 
+static GArray *issues_since(void *context, int64_t position) {
+    const Tracking *tracking = context;
+    GArray *issues = ids_new();
+    g_autoptr(GPtrArray) periods = position < tracking->start->position ? load_stored(tracking, position) : NULL;
+    for (unsigned i = 0; periods && i < periods->len; i++)
+        ids_add(issues, ((const OpenPeriod *)periods->pdata[i])->issue);
+    return issues;
+}
+
+static int64_t fork_point(void *context, CommitRef at) {
+    const Tracking *tracking = context;
+    HistoryReader *reader = tracking->reader;
+    g_auto(RunCursor) cursor = cursor_backwards(reader, tracking->lane, commit_before(at));
+    for (; cursor.has_next; cursor.has_next = result_row_next(cursor.query, &cursor.next))
+        if (reader->lookups.descends(reader, at, cursor.next.ref.at))
+            return cursor.next.ref.at.position;
+    return POSITION_START;
+}
+
 static Tracker *start_tracker(Tracking *tracking) {
-    return tracker_new(lane_traits(tracking->lane), &tracking->reader->lookups, tracking->start, load_past, tracking);
+    LanePast past = {tracking, .last_period = load_past, .issues_since = issues_since, .fork_point = fork_point};
+    g_autoptr(GArray) last =
+        lane_commits(tracking->reader->db, tracking->lane->id, (CommitRef){tracking->start->position, 0}, 1);
+    if (last->len)
+        past.last_commit = g_array_index(last, CommitRef, 0);
+    return tracker_new(lane_traits(tracking->lane), &tracking->reader->lookups, tracking->start, past);
 }
 
 static ReportRef find_last_clean(const Tracking *tracking, const OpenPeriod *period, const OpenPeriod *stored) {

@@ -84,6 +84,7 @@ HistoryReader *reader_new(Db *db) {
         .ancestry = ancestry_new(load_parents, db),
         .coverages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)coverage_unref),
         .scopes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)scope_unref),
+        .last_alike = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free),
         .issues_by_site = g_hash_table_new(NULL, NULL),
         .nodes_by_commit = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return reader;
@@ -93,6 +94,7 @@ void reader_free(HistoryReader *reader) {
     ancestry_free(reader->ancestry);
     g_hash_table_unref(reader->coverages);
     g_hash_table_unref(reader->scopes);
+    g_hash_table_unref(reader->last_alike);
     g_hash_table_unref(reader->issues_by_site);
     g_hash_table_unref(reader->nodes_by_commit);
     g_free(reader);
@@ -157,6 +159,48 @@ CommitRuns *reader_runs_at(HistoryReader *reader, const Lane *lane, CommitRef at
 CommitRuns *reader_last_runs(HistoryReader *reader, const Lane *lane) {
     g_auto(RunCursor) cursor = cursor_backwards(reader, lane, COMMIT_END);
     return cursor_next(&cursor);
+}
+
+CommitRuns *reader_runs_after(HistoryReader *reader, const Lane *lane, CommitRef after) {
+    g_auto(RunCursor) cursor = cursor_forwards(reader, lane, after.position);
+    while (cursor.has_next && commit_compare(cursor.next.ref.at, after) <= 0)
+        cursor.has_next = result_row_next(cursor.query, &cursor.next);
+    return cursor_next(&cursor);
+}
+
+/* All that the rules read of the cursor's next commit, which it moves past. */
+static GBytes *read_content(RunCursor *cursor) {
+    GByteArray *content = g_byte_array_new();
+    const ResultRow *row = &cursor->next;
+    for (int64_t commit = row->ref.at.commit, run = 0; cursor->has_next && row->ref.at.commit == commit;) {
+        int64_t members[] = {row->run != 0, row->run != run, row->shard, row->coverage_id, (int64_t)row->hits.left};
+        g_byte_array_append(content, (const uint8_t *)members, sizeof members);
+        g_byte_array_append(content, (const uint8_t *)row->hits.at, row->hits.left);
+        run = row->run;
+        cursor->has_next = result_row_next(cursor->query, &cursor->next);
+    }
+    return g_byte_array_free_to_bytes(content);
+}
+
+CommitRef reader_last_alike(HistoryReader *reader, const Lane *lane, CommitRef at) {
+    g_autoptr(GBytes) key = g_bytes_new((int64_t[]){lane->id, at.commit}, 2 * sizeof(int64_t));
+    const CommitRef *known = g_hash_table_lookup(reader->last_alike, key);
+    if (known)
+        return *known;
+    CommitRef last = at;
+    g_autoptr(GBytes) first = NULL;
+    for (g_auto(RunCursor) cursor = cursor_forwards(reader, lane, at.position); cursor.has_next;) {
+        CommitRef next = cursor.next.ref.at;
+        g_autoptr(GBytes) content = read_content(&cursor);
+        if (next.commit == at.commit)
+            first = g_steal_pointer(&content);
+        else if (first && g_bytes_equal(content, first))
+            last = next;
+        else if (first)
+            break;
+    }
+    g_hash_table_insert(reader->last_alike, g_steal_pointer(&key), g_memdup2(&last, sizeof last));
+    return last;
 }
 
 RunCounts reader_search_clean(HistoryReader *reader, const Lane *lane, CleanSearch search) {

@@ -9,7 +9,7 @@ typedef struct {
     Db *db;
     Lookups lookups;
     Ancestry *ancestry;
-    GHashTable *coverages, *scopes, *issues_by_site, *nodes_by_commit;
+    GHashTable *coverages, *scopes, *issues_by_site, *nodes_by_commit, *last_alike;
     size_t cached_bytes;
 } HistoryReader;
 
@@ -44,6 +44,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunCursor, cursor_clear)
 CommitRuns *reader_runs_at(HistoryReader *reader, const Lane *lane, CommitRef at);
 /* NULL for a lane without reports. */
 CommitRuns *reader_last_runs(HistoryReader *reader, const Lane *lane);
+/* Those at the lane's next commit; NULL if it has none. */
+CommitRuns *reader_runs_after(HistoryReader *reader, const Lane *lane, CommitRef after);
+/* The last of the lane's commits in a row, from this one on, whose runs checked and hit the very same. */
+CommitRef reader_last_alike(HistoryReader *reader, const Lane *lane, CommitRef at);
 
 /* A search among a lane's last LOOK_BACK commits for those that show an issue absent. It stops at a hit. */
 typedef struct {
