@@ -251,6 +251,15 @@ test('statuses over time', async (t) =>
       await s.at('c1', 'overrun', { test: 'v' });
       assert.equal(await s.status(issue), 'open');
     },
+    async 'nor if ancestry that comes later shows that it never had the fix'(s) {
+      const { issue } = await s.at('c1', 'overrun');
+      await s.at('c2', 'clean');
+      await s.at('c3', 'overrun', { test: 'u' });
+      await s.listed(issue, 'regressed');
+      await s.server.caughtUp(s.name);
+      await s.ancestry('c2 c1', 'c3 c1');
+      await s.listed(issue, 'open');
+    },
     async 'a side commit neither fixes nor regresses'(s) {
       await s.ancestry('c2 c1', 'c3 c1', 'c4 c2 c3', 'c5 c4', 'c6 c4', 'c7 c5 c6');
       const { issue } = await s.at('c2', 'overrun');

@@ -6,6 +6,7 @@
 #include "history/git_log.h"
 #include "store/history/branch.h"
 #include "store/history/git_commit.h"
+#include "store/history/issue_status.h"
 #include "store/history/lane.h"
 #include "store/history/short_hash.h"
 
@@ -142,8 +143,11 @@ static void place_affected(Db *db, const Posting *posting) {
     }
     GHashTableIter branches;
     g_hash_table_iter_init(&branches, earliest_by_branch);
-    for (void *branch, *earliest; g_hash_table_iter_next(&branches, &branch, &earliest);)
+    for (void *branch, *earliest; g_hash_table_iter_next(&branches, &branch, &earliest);) {
         lanes_queue_branch(db, posting->project->id, branch, *(int64_t *)earliest);
+        /* Whether one lane's hit descends from another's fix changes a status, but none of their periods. */
+        issue_status_queue_opened_since(db, posting->project->id, branch, *(int64_t *)earliest);
+    }
 }
 
 static bool refuse_cycle(Db *db, const Posting *posting, int64_t id, GError **error) {

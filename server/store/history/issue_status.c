@@ -44,6 +44,14 @@ void issue_status_queue_lane(Db *db, int64_t lane_id) {
            ANNOUNCE_CHANGES, lane_id, POSITION_END);
 }
 
+void issue_status_queue_opened_since(Db *db, int64_t project_id, const char *branch, int64_t position) {
+    db_run(db,
+           "UPDATE issue_status SET stale = " END_OF_QUEUE " WHERE branch = :branch AND issue_id IN "
+           "(SELECT issue_id FROM lane CROSS JOIN open_period ON lane_id = lane.id "
+           " WHERE project_id = :project AND lane.branch = :branch AND closed >= :position AND opened >= :position)",
+           branch, project_id, position);
+}
+
 static void status_row_clear(void *row) {
     g_free(((StatusRow *)row)->branch);
 }

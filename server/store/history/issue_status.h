@@ -26,6 +26,8 @@ void issue_status_drop_issue(Db *db, int64_t issue_id);
 void issue_status_queue(Db *db, int64_t lane_id, int64_t issue_id, int64_t seen_at, bool news);
 /* Queues the rows of the issues that are not fixed in a lane. */
 void issue_status_queue_lane(Db *db, int64_t lane_id);
+/* Queues those with an open period that began at or after a position. */
+void issue_status_queue_opened_since(Db *db, int64_t project_id, const char *branch, int64_t position);
 /* The rows that have waited longest, as an array of StatusRow. */
 GArray *issue_status_queued(Db *db, int64_t limit);
 bool issue_status_any_queued(Db *db, int64_t project_id);
