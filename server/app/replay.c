@@ -2,7 +2,6 @@
 
 #include "app/replay/goals.h"
 #include "app/replay/reduction.h"
-#include "app/triage.h"
 #include "base/compress.h"
 #include "replay/grid_json.h"
 #include "replay/tool_choice.h"
@@ -10,6 +9,7 @@
 #include "store/replay/evidence.h"
 #include "store/replay/reduction.h"
 #include "store/replay/worker.h"
+#include "store/triage/activity.h"
 
 #include <xxhash.h>
 
@@ -51,7 +51,7 @@ void replay_log_activity(Db *db, const StoredReproducer *reproducer, const char 
                          json_t *text, int64_t now) {
     json_auto_t *details =
         json_pack("{sI ss so}", "reproducer", (json_int_t)reproducer->id, "name", reproducer->name, "text", text);
-    triage_log(db, reproducer->issue_id, actor, action, details, now);
+    activity_add(db, reproducer->issue_id, actor, action, details, now);
 }
 
 int64_t replay_find_attached(Db *db, int64_t issue_id, const ReproducerFile *file) {

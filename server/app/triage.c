@@ -104,11 +104,3 @@ void triage_sites_moved(Db *db, int64_t project_id, int64_t from_issue, int64_t 
         issue_search_index(db, to_issue, last_report);
     triage_issue_described(db, project_id, from_issue);
 }
-
-void triage_log(Db *db, int64_t issue_id, const char *actor, const char *action, const json_t *details, int64_t now) {
-    activity_add(db, issue_id, actor, action, details, now);
-}
-
-bool triage_is_muted(Db *db, int64_t issue_id, const Labels *lane, int64_t now) {
-    return mute_covers(db, issue_id, lane, now);
-}

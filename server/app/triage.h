@@ -15,12 +15,3 @@ void triage_merge_by_hand(Db *db, int64_t from_issue, int64_t to_issue);
 void triage_issue_described(Db *db, int64_t project_id, int64_t issue_id);
 /* The same before triage_record, which renews the search text of an issue that has a new site. */
 void triage_issue_described_by_upload(Db *db, int64_t issue_id);
-
-/*
- * Adds to an issue's activity. `actor` is NULL for the server's own doing.
- * `details` is an object, or NULL; its "text" says the action in words, without the actor.
- */
-void triage_log(Db *db, int64_t issue_id, const char *actor, const char *action, const json_t *details, int64_t now);
-
-/* Whether a hit is muted, by hand or by a rule. `lane` needs only branch, test, tool, config, cuda and gpu. */
-bool triage_is_muted(Db *db, int64_t issue_id, const Labels *lane, int64_t now);

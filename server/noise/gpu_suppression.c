@@ -9,10 +9,11 @@ static const struct {
     const char *name;
     Tool tool;
     Kind kind;
+    bool is_without_kernel; /* it replaces the row above for a finding that has no device stack */
 } KINDS[] = {
     {"Api", TOOL_MEMCHECK, KIND_API_ERROR},
     {"Initcheck", TOOL_INITCHECK, KIND_UNINITIALIZED},
-    {"InitcheckApiError", TOOL_INITCHECK, KIND_UNINITIALIZED},
+    {"InitcheckApiError", TOOL_INITCHECK, KIND_UNINITIALIZED, .is_without_kernel = true},
     {"Analysis", TOOL_RACECHECK, KIND_RACE},
 };
 
@@ -25,11 +26,18 @@ typedef struct {
 } GpuRecord;
 
 const char *gpu_suppression_kind(const Finding *finding) {
-    if (finding_is_host(finding))
-        return NULL;
-    if (finding->kind == KIND_UNINITIALIZED)
-        return finding->device.count ? "Initcheck" : "InitcheckApiError";
-    return finding->kind == KIND_API_ERROR ? "Api" : finding->kind == KIND_RACE ? "Analysis" : NULL;
+    const char *name = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++)
+        if (KINDS[i].kind == finding->kind && !(KINDS[i].is_without_kernel && finding->device.count))
+            name = KINDS[i].name;
+    return finding_is_host(finding) ? NULL : name;
+}
+
+char *gpu_suppressible_kinds(void) {
+    GString *names = g_string_new(",");
+    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++)
+        g_string_append_printf(names, "%s,", kind_name(KINDS[i].kind));
+    return g_string_free(names, false);
 }
 
 int64_t gpu_suppression_result(const Finding *finding) {

@@ -17,5 +17,7 @@ const char *gpu_suppressions_read(GPtrArray *all, const char *text, GError **err
 
 /* The <kind> of the records that can hide this finding; NULL if none can. */
 const char *gpu_suppression_kind(const Finding *finding);
+/* The names of the kinds of finding that a record can hide, each between commas. */
+char *gpu_suppressible_kinds(void);
 /* The number in an API error's message; -1 if it has none. */
 int64_t gpu_suppression_result(const Finding *finding);

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
 /* How the mangled name starts, going by the scopes and the name alone: "6linalg4copy" for linalg::copy. */
 static char *mangled_start(const Finding *finding) {
     GString *start = g_string_new(NULL);
@@ -55,7 +53,7 @@ static bool could_hold(const Finding *finding, const char *text) {
     /* An anonymous namespace is named after its file. */
     const char *file =
         strstr(finding->kernel, "<unnamed>") ? finding->device.frames[finding->device.count - 1].file : "";
-    g_autofree char *file_name = g_strcanon(g_strdup(file ? file : text), NAME_CHARACTERS, '_');
+    g_autofree char *file_name = g_strcanon(g_strdup(file ? file : text), IDENTIFIER_CHARACTERS, '_');
     g_auto(GStrv) pieces = g_strsplit_set(text, G_CSET_DIGITS G_CSET_A_2_Z, -1);
     for (char **piece = pieces; *piece; piece++)
         if (!strstr(file_name, *piece) && !could_be_piece(finding->symbol, codes, *piece))
@@ -78,7 +76,7 @@ static int compare_words(const void *a, const void *b) {
 
 /* Demanglers differ in the order of words, as in `const int *` and `int const*`. */
 static char *sorted_words(const char *symbol) {
-    g_autofree char *spaced = g_strcanon(g_strdup(symbol), NAME_CHARACTERS, ' ');
+    g_autofree char *spaced = g_strcanon(g_strdup(symbol), IDENTIFIER_CHARACTERS, ' ');
     g_auto(GStrv) words = g_strsplit(spaced, " ", -1);
     qsort(words, g_strv_length(words), sizeof *words, compare_words);
     return g_strjoinv("", words);
@@ -105,7 +103,8 @@ static GStrv alternatives(const char *regex) {
         g_string_truncate(rest, rest->len - 2);
     if (g_str_has_prefix(rest->str, "(") && g_str_has_suffix(rest->str, ")"))
         g_string_erase(g_string_truncate(rest, rest->len - 1), 0, 1);
-    return rest->len && !rest->str[strspn(rest->str, NAME_CHARACTERS "|")] ? g_strsplit(rest->str, "|", -1) : NULL;
+    return rest->len && !rest->str[strspn(rest->str, IDENTIFIER_CHARACTERS "|")] ? g_strsplit(rest->str, "|", -1)
+                                                                                 : NULL;
 }
 
 static Certainty is_found_by(const Finding *finding, const char *regex) {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
 struct UserRegex {
     char *source;
     char *word;           /* that any text which it matches must hold; may be empty */
@@ -36,7 +34,7 @@ static char *required_word(const char *source) {
     for (const char *at = source; *at;) {
         if (defeats_search(at, depth))
             return g_strdup("");
-        size_t size = depth ? 0 : strspn(at, WORD_CHARACTERS);
+        size_t size = depth ? 0 : strspn(at, IDENTIFIER_CHARACTERS);
         bool ends_optional = size && at[size] && strchr("?*{", at[size]);
         if (size - ends_optional > best_size) {
             best = at;

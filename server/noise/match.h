@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
 typedef enum { MATCH_NO, MATCH_MAYBE, MATCH_YES } Certainty;
 
 static inline Certainty certainty_and(Certainty a, Certainty b) {

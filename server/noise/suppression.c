@@ -13,6 +13,10 @@ static void suppression_free(void *data) {
     g_free(suppression);
 }
 
+GPtrArray *suppressions_new(void) {
+    return g_ptr_array_new_with_free_func(suppression_free);
+}
+
 static int line_number(const char *text, const char *at) {
     int number = 1;
     for (; text < at; text++)
@@ -22,7 +26,7 @@ static int line_number(const char *text, const char *at) {
 
 GPtrArray *suppressions_read(const char *text, GError **error) {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(suppression_free);
+    g_autoptr(GPtrArray) all = suppressions_new();
     for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
         const char *start = at;
         if (g_str_has_prefix(at, BYTE_ORDER_MARK))

@@ -25,9 +25,11 @@ struct Suppression {
     void *details;
 };
 
+/* An empty array of Suppression pointers, which owns them. */
+GPtrArray *suppressions_new(void);
 /*
- * An array of Suppression pointers, from one file or from several that were joined. NULL, with an ERROR_INVALID that
- * names the line, if some of it can't be read.
+ * Such an array from one file, or from several that were joined. NULL, with an ERROR_INVALID that names the line, if
+ * some of it can't be read.
  */
 GPtrArray *suppressions_read(const char *text, GError **error);
 

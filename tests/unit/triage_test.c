@@ -2,6 +2,7 @@
 #include "app/triage.h"
 #include "app/triage/change.h"
 #include "store/triage/activity.h"
+#include "store/triage/mute.h"
 #include "store/triage/triage.h"
 #include "tests/support/scratch_app.h"
 
@@ -53,7 +54,7 @@ static void undo(Db *db, const Project *project, int64_t from, int64_t to) {
 }
 
 static const char *muted(Db *db, int64_t issue, int64_t now) {
-    return triage_is_muted(db, issue, &(Labels){.branch = "main"}, now) ? "muted" : "shown";
+    return mute_covers(db, issue, &(Labels){.branch = "main"}, now) ? "muted" : "shown";
 }
 
 #define MUTE "{\"mute\": {\"reason\": \"r\"}}"

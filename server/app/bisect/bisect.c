@@ -6,11 +6,11 @@
 #include "app/history.h"
 #include "app/history/explain.h"
 #include "app/source/wanted.h"
-#include "app/triage.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "history/lane_result.h"
 #include "store/bisect/bisect.h"
+#include "store/triage/activity.h"
 
 #include <inttypes.h>
 
@@ -87,7 +87,7 @@ static bool name_culprit(Db *db, const Bisector *bisector, const Bisect *bisect,
     bisect_set_culprit(db, bisect->id, commit, bisector->now);
     g_autofree char *name = text_short_commit(commit);
     json_auto_t *details = json_pack("{so ss}", "text", json_sprintf("bisected it to %s", name), "commit", commit);
-    triage_log(db, bisect->issue_id, bisector->who->name, "bisected", details, bisector->now);
+    activity_add(db, bisect->issue_id, bisector->who->name, "bisected", details, bisector->now);
     return true;
 }
 

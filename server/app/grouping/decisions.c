@@ -1,11 +1,11 @@
 #include "app/grouping/decisions.h"
 
 #include "app/grouping/settle.h"
-#include "app/triage.h"
 #include "base/text.h"
 #include "store/grouping/decision.h"
 #include "store/grouping/issue.h"
 #include "store/grouping/site.h"
+#include "store/triage/activity.h"
 
 #include <inttypes.h>
 
@@ -37,7 +37,7 @@ static void log_on(const Decider *decider, const GArray *issues, const char *act
                    const char *text) {
     json_auto_t *details = json_pack("{sI ss}", key, (json_int_t)value, "text", text);
     for (unsigned i = 0; i < issues->len; i++)
-        triage_log(decider->db, ids_at(issues, i), decider->actor, action, details, decider->now);
+        activity_add(decider->db, ids_at(issues, i), decider->actor, action, details, decider->now);
 }
 
 json_t *grouping_merge(const Decider *decider, int64_t issue_id, const GArray *other_ids, GError **error) {
@@ -144,6 +144,6 @@ bool grouping_dismiss(const Decider *decider, int64_t issue_id, int64_t other_id
     dismissal_add(decider->db, issue_id, other);
     g_autofree char *text = g_strdup_printf("said that #%" PRId64 " is another bug", other);
     json_auto_t *details = json_pack("{sI ss}", "other", (json_int_t)other, "text", text);
-    triage_log(decider->db, issue_id, decider->actor, "dismissed", details, decider->now);
+    activity_add(decider->db, issue_id, decider->actor, "dismissed", details, decider->now);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "app/triage.h"
 #include "store/grouping/issue.h"
 #include "store/grouping/site.h"
+#include "store/triage/activity.h"
 
 #include <inttypes.h>
 
@@ -246,9 +247,9 @@ static void log_move(const Settling *settling, const Move *move) {
                                             : "found that some sites of #%" PRId64
                                               " are another bug, and moved them to #%" PRId64,
                                move->from, move->to));
-    triage_log(settling->db, move->to, NULL, "regrouped", details, settling->now);
+    activity_add(settling->db, move->to, NULL, "regrouped", details, settling->now);
     if (!move->merged)
-        triage_log(settling->db, move->from, NULL, "regrouped", details, settling->now);
+        activity_add(settling->db, move->from, NULL, "regrouped", details, settling->now);
 }
 
 /* A new bug can pass for a known one until its source has come. Nobody has heard of it by the time that they part. */

@@ -1,8 +1,8 @@
 #include "app/history/changes.h"
 
 #include "app/app.h"
-#include "app/triage.h"
 #include "store/history/issue_status.h"
+#include "store/triage/mute.h"
 
 #include <inttypes.h>
 
@@ -79,8 +79,8 @@ bool compare_is_muted(const CompareParams *params, int64_t issue, const Lane *la
                      .config = lane->config,
                      .cuda = lane->cuda,
                      .gpu = lane->gpu};
-    if (triage_is_muted(params->db, issue, &labels, params->now))
+    if (mute_covers(params->db, issue, &labels, params->now))
         return true;
     labels.branch = params->branch;
-    return !g_str_equal(lane->branch, params->branch) && triage_is_muted(params->db, issue, &labels, params->now);
+    return !g_str_equal(lane->branch, params->branch) && mute_covers(params->db, issue, &labels, params->now);
 }

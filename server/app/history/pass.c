@@ -7,10 +7,10 @@
 
 #include "app/history/explain.h"
 #include "app/notify.h"
-#include "app/triage.h"
 #include "store/history/branch.h"
 #include "store/history/issue_status.h"
 #include "store/history/open_period.h"
+#include "store/triage/activity.h"
 
 enum {
     BATCH = 500,
@@ -165,7 +165,7 @@ static bool derive_statuses(Db *db, void *context, GError **error G_GNUC_UNUSED)
 static void log_change(Db *db, const StatusWork *work, const char *action, const char *verb, int64_t time) {
     json_auto_t *details = json_pack("{s:s, s:o, s:o}", "branch", work->row.branch, "reason", json_text(work->reason),
                                      "text", json_sprintf("%s on %s. %s", verb, work->row.branch, work->reason));
-    triage_log(db, work->row.issue_id, NULL, action, details, time);
+    activity_add(db, work->row.issue_id, NULL, action, details, time);
 }
 
 static void send_news(Db *db, const StatusWork *work, News news, int64_t now) {

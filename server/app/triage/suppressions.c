@@ -30,7 +30,7 @@ static void muted_issue_clear(void *data) {
 }
 
 static MutedIssue muted_issue_of(int64_t id, const Report *findings) {
-    MutedIssue issue = {id, suppressions_read("", NULL), g_ptr_array_new()};
+    MutedIssue issue = {id, suppressions_new(), g_ptr_array_new()};
     for (unsigned i = 0; i < findings->findings->len; i++) {
         issue.is_suppressible |= gpu_suppression_kind(findings->findings->pdata[i]) != NULL;
         GPtrArray *own = suppressions_for(findings->findings->pdata[i]);

@@ -3,7 +3,7 @@
 
 #include "store/db.h"
 
-/* `actor` is NULL for the server's own doing. details.text says the action in words. */
+/* `actor` is NULL for the server's own doing. `details` may be NULL; its "text" says the action, without the actor. */
 void activity_add(Db *db, int64_t issue_id, const char *actor, const char *action, const json_t *details, int64_t now);
 void activity_add_to_project(Db *db, int64_t project_id, const char *actor, const char *action, const json_t *details,
                              int64_t now);

@@ -1,6 +1,9 @@
 /* Pieces of SQL that issue filters and mutes share, so that a filter shows exactly what a mute would cover. */
 #pragma once
 
+/* Each of `words` is between commas. */
+#define AMONG(words, word) "instr(" words ", ',' || " word " || ',')"
+
 /* A user's pattern as GLOB's. Only * is special: brackets are common in the names of tests. */
 #define AS_GLOB(pattern) "replace(replace(" pattern ", '[', '[[]'), '?', '[?]')"
 #define VERSION_MATCHES(version, glob) "(" version " GLOB " glob " OR " version " GLOB " glob " || '.*')"

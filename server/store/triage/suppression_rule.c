@@ -1,14 +1,16 @@
 #include "store/triage/suppression_rule.h"
 
+#include "noise/gpu_suppression.h"
 #include "store/reports/finding.h"
+#include "store/triage/issue_sql.h"
 
 enum { LATEST_SITES = 8 };
 
-#define IS_SUPPRESSIBLE "kind IN ('api-error', 'uninitialized', 'race')"
+#define IS_SUPPRESSIBLE AMONG(":kinds", "kind")
 
 SuppressionRules *suppression_rules_load(Db *db, int64_t project_id) {
     SuppressionRules *rules = g_new(SuppressionRules, 1);
-    *rules = (SuppressionRules){ids_new(), suppressions_read("", NULL), g_ptr_array_new_with_free_func(g_free)};
+    *rules = (SuppressionRules){ids_new(), suppressions_new(), g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(Query) row = db_query(db,
                                     "SELECT id, pattern ->> 'suppression' AS record, mute ->> 'reason' FROM mute_rule "
                                     "WHERE project_id = :project AND record NOT NULL ORDER BY id",
@@ -60,7 +62,9 @@ void suppression_rules_apply(Db *db, const SuppressionRules *rules, int64_t issu
 }
 
 void suppression_rules_index_issue(Db *db, int64_t issue_id) {
-    int64_t project_id = db_int(db, "SELECT project_id FROM issue WHERE id = :issue AND " IS_SUPPRESSIBLE, issue_id);
+    g_autofree char *kinds = gpu_suppressible_kinds();
+    int64_t project_id =
+        db_int(db, "SELECT project_id FROM issue WHERE id = :issue AND " IS_SUPPRESSIBLE, issue_id, kinds);
     if (!project_id)
         return;
     g_autoptr(SuppressionRules) rules = suppression_rules_load(db, project_id);
@@ -68,10 +72,11 @@ void suppression_rules_index_issue(Db *db, int64_t issue_id) {
 }
 
 GArray *suppressible_issue_ids(Db *db, int64_t project_id) {
+    g_autofree char *kinds = gpu_suppressible_kinds();
     return db_ints(db,
                    "SELECT id FROM issue WHERE project_id = :project AND merged_into IS NULL AND " IS_SUPPRESSIBLE
                    " ORDER BY id",
-                   project_id);
+                   project_id, kinds);
 }
 
 GArray *issue_ids_with_mutes(Db *db, int64_t project_id) {
