@@ -120,6 +120,19 @@ test('each mix of filters lists the reports that pass them all, in order', async
   }
 });
 
+test('the filter by tool lists the reports that an issue counts under that tool', async (t) => {
+  const server = await startServer(t);
+  const both = await server.upload('p', capture('off-by-one') + capture('race'));
+  const labelled = await server.upload('p', capture('off-by-one'), { tool: 'initcheck' });
+  const plain = await server.upload('p', capture('off-by-one'), { commit: 'a' });
+  const listed = async (query) => (await server.get('p/reports', query)).reports.map(({ id }) => id);
+  for (const query of [{}, { branch: 'main' }, { issue: plain.findings[0].issue }]) {
+    assert.deepEqual(await listed({ ...query, tool: 'memcheck' }), [plain.id, both.id]);
+    assert.deepEqual(await listed({ ...query, tool: 'initcheck' }), [labelled.id]);
+  }
+  assert.deepEqual(await listed({ tool: 'racecheck' }), [both.id]);
+});
+
 test('deleting for good', async (t) => {
   const server = await startServer(t);
   const secretLog = largeLog().replaceAll('fill', 'hunter2kernel').replaceAll('planted', 'hunter2file');

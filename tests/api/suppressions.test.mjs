@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
-import { root, startServer } from '../support/server.mjs';
-import { Project } from '../support/triage.mjs';
+import { eventually, root, startServer } from '../support/server.mjs';
+import { now, Project } from '../support/triage.mjs';
 
 const read = (name) => readFileSync(join(root, 'tests/captures/sessions', `noise-${name}`), 'utf8');
 const file = (...records) => `<ComputeSanitizerOutput>${records.join('\n')}</ComputeSanitizerOutput>`;
@@ -132,6 +132,18 @@ test('an imported file', async (t) => {
     await p.triage(api[1], { priority: 'low' });
     await server.call('DELETE', `${p.name}/mute-rules/${rules[0].id}`);
     await p.lists({ triage: 'muted' }, [api[1], init[2], init[5]]);
+  });
+
+  await t.test('is not taken for a mute that has expired or has a scope', async () => {
+    const p = new Noise(server, 'lapsed');
+    const [scoped, expiring] = await p.issuesOf('api.log');
+    for (const id of [scoped, expiring]) await p.mute(id);
+    const text = await p.export();
+    await p.mute(scoped, 'Old toolkit', { scope: { cuda: '12.4' } });
+    await p.mute(expiring, 'For now', { expires_at: now() + 2 });
+    await eventually(async () => (await p.state(expiring)) === 'unresolved');
+    assert.equal((await p.import(text)).known, 0);
+    await p.lists({ triage: 'muted' }, [scoped, expiring]);
   });
 
   await t.test('takes patterns, and passes over what the tool would', async () => {

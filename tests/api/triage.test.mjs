@@ -60,6 +60,7 @@ test('triage', async (t) => {
       [{ comment: ' ' }, /comment/],
       [{ comment: 'x'.repeat(10001) }, /10000/],
       [{ mute: {} }, /reason/],
+      [{ state: 'resolved', mute: { reason: 'r' } }, /both resolved and muted/],
       [{ mute: { reason: 'x'.repeat(1001) } }, /1000/],
       [{ mute: { reason: 'r', expires_at: 5 } }, /to come/],
       [{ mute: { reason: 'r', expires_at: Date.now() } }, /seconds/],

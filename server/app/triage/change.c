@@ -59,6 +59,9 @@ json_t *triage_change_read(Db *db, const Actor *actor, json_t *request, GError *
     if (!json_object_size(request))
         return fail_null(error, ERROR_INVALID,
                          "send at least one of state, mute, assignee, priority, ticket and comment");
+    if (!g_strcmp0(state, "resolved") && mute && !json_is_null(mute))
+        return fail_null(error, ERROR_INVALID,
+                         "an issue can't be both resolved and muted, since the gate would let it back in: send one");
 
     json_auto_t *change = json_copy(request);
     if (assignee && json_object_set_new(change, "assignee", read_assignee(db, actor, assignee, error)))

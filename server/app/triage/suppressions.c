@@ -172,30 +172,19 @@ static GPtrArray *read_file(const char *text, GError **error) {
     return g_steal_pointer(&records);
 }
 
-static void add_texts(GHashTable *texts, const GPtrArray *records) {
+/* The records of the file that every lane gets now. A mute that has expired, or that has a scope, is not in it. */
+static GHashTable *texts_of_own_records(Db *db, const Actor *actor) {
+    g_autofree char *file = suppressions_export(db, actor->project, &(Labels){.tool = ""}, actor->now);
+    g_autoptr(GPtrArray) records = suppressions_read(file, NULL);
+    GHashTable *texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; records && i < records->len; i++)
         g_hash_table_add(texts, g_strdup(((const Suppression *)records->pdata[i])->text));
-}
-
-/* All that an export could hold. */
-static GHashTable *texts_of_own_records(Db *db, int64_t project_id) {
-    GHashTable *texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(SuppressionRules) rules = suppression_rules_load(db, project_id);
-    add_texts(texts, rules->records);
-    g_autoptr(GArray) muted = issue_ids_with_mutes(db, project_id);
-    for (unsigned i = 0; i < muted->len; i++) {
-        g_autoptr(Report) findings = issue_latest_findings(db, ids_at(muted, i));
-        for (unsigned n = 0; n < findings->findings->len; n++) {
-            g_autoptr(GPtrArray) records = suppressions_for(findings->findings->pdata[n]);
-            add_texts(texts, records);
-        }
-    }
     return texts;
 }
 
 /* Drops the records that would add nothing, and counts them in the reply. */
 static void keep_new_records(Db *db, const Actor *actor, GPtrArray *records, json_t *reply) {
-    g_autoptr(GHashTable) seen = texts_of_own_records(db, actor->project->id);
+    g_autoptr(GHashTable) seen = texts_of_own_records(db, actor);
     int known = 0, ignored = 0;
     for (unsigned i = 0; i < records->len && i <= MUTE_RULE_LIMIT;) {
         Suppression *record = records->pdata[i];

@@ -7,27 +7,45 @@
     "id, project_id, received_at, uploader, log_size"
 enum { COMMIT_TIME = 11, EXIT_CODE, ID, PROJECT_ID, RECEIVED_AT, UPLOADER, LOG_SIZE, AFTER_HEAD };
 
+/* The column found_by, as if the report had no tool label. */
+static char *tools_of_findings(const Report *report) {
+    bool has_found[TOOL_COUNT] = {0};
+    for (unsigned i = 0; i < report->findings->len; i++) {
+        const Finding *finding = report->findings->pdata[i];
+        has_found[finding->tool] |= !finding->follow_on;
+    }
+    GString *names = g_string_new(NULL);
+    for (Tool tool = 0; tool < TOOL_COUNT; tool++)
+        if (has_found[tool] && tool_name(tool))
+            g_string_append_printf(names, ",%s,", tool_name(tool));
+    return g_string_free(names, false);
+}
+
 int64_t report_insert(Db *db, const Arrival *arrival, const ReportRow *row) {
+    g_autofree char *found_by = tools_of_findings(arrival->report);
     const Labels *labels = arrival->labels;
     return db_insert(
         db,
         "INSERT INTO report (project_id, received_at, uploader, fingerprint, branch, test, tool, config, cuda, gpu, "
         "commit_name, commit_time, run, exit_code, url, command, file_name, log_size, "
-        "rules_version, outcome, complete, summary) "
+        "rules_version, outcome, complete, summary, found_by) "
         "VALUES (:project, :received_at, :uploader, :fingerprint, :branch, :test, :tool, :config, :cuda, :gpu, "
         ":commit, :commit_time, :run, :exit_code, :url, :command, :file, :log_size, "
-        ":version, :outcome, :complete, :summary)",
+        ":version, :outcome, :complete, :summary, iif(:tool = '', :found_by, ''))",
         arrival->project->id, arrival->received_at, row->uploader, db_blob(&row->fingerprint, sizeof row->fingerprint),
         labels->branch, labels->test, labels->tool, labels->config, labels->cuda, labels->gpu, labels->commit,
         db_int_or_null(labels->has_commit_time, labels->commit_time), labels->run,
         db_int_or_null(labels->facts.has_exit_code, labels->facts.exit_code), labels->url, labels->command,
         labels->file, row->log_size, row->rules_version, outcome_name(arrival->report->outcome),
-        arrival->report->complete, row->summary);
+        arrival->report->complete, row->summary, found_by);
 }
 
 void report_update_summary(Db *db, int64_t id, const Report *report, const char *summary) {
-    db_run(db, "UPDATE report SET outcome = :outcome, complete = :complete, summary = :summary WHERE id = :id",
-           outcome_name(report->outcome), report->complete, summary, id);
+    g_autofree char *found_by = tools_of_findings(report);
+    db_run(db,
+           "UPDATE report SET outcome = :outcome, complete = :complete, summary = :summary, "
+           "found_by = iif(tool = '', :found_by, '') WHERE id = :id",
+           outcome_name(report->outcome), report->complete, summary, found_by, id);
 }
 
 void report_set_rules_version(Db *db, int64_t id, int version) {

@@ -14,7 +14,7 @@
 enum { SMALL_BRANCH = 5000 };
 
 /* clang-format off */
-#define VARIANT_OF(r) r ".outcome, " r ".tool, " r ".config, " r ".cuda, " r ".gpu"
+#define VARIANT_OF(r) r ".outcome, " r ".tool, " r ".found_by, " r ".config, " r ".cuda, " r ".gpu"
 #define FIRST_VARIANT(condition) \
     "(SELECT id FROM report n INDEXED BY report_by_variant WHERE project_id = :project" condition \
     " ORDER BY " VARIANT_OF("n") " LIMIT 1)"
@@ -88,7 +88,6 @@ GArray *reports_filtered(Db *db, int64_t project_id, const ReportFilter *filter)
         {"r", "test", ":test", filter->test},
         {"r", "run", ":run", filter->run},
         {variant, "outcome", ":outcome", filter->outcome},
-        {variant, "tool", ":tool", filter->tool},
         {variant, "config", ":config", filter->config},
         {variant, "cuda", ":cuda", filter->cuda},
         {variant, "gpu", ":gpu", filter->gpu},
@@ -96,12 +95,15 @@ GArray *reports_filtered(Db *db, int64_t project_id, const ReportFilter *filter)
     g_autoptr(GString) sql = g_string_new(index ? "SELECT r.id FROM report r " : EACH_VARIANT "SELECT r.id FROM ");
     g_string_append_printf(sql, "%s WHERE r.project_id = :project%s", index ?: BY_VARIANT,
                            filter->issue_id ? HITS_ISSUE : "");
-    bool has_window = filter->since || filter->until, is_narrowed = has_window;
+    bool has_window = filter->since || filter->until, is_narrowed = has_window || filter->tool;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         is_narrowed |= texts[i].value != NULL;
         if (texts[i].value)
             g_string_append_printf(sql, " AND %s.%s = %s", texts[i].table, texts[i].column, texts[i].name);
     }
+    if (filter->tool)
+        g_string_append_printf(sql, " AND (%s.tool = :tool OR instr(%s.found_by, ',' || :tool || ','))", variant,
+                               variant);
     if (has_window)
         g_string_append(sql, " AND r.received_at >= :since AND r.received_at < :until");
     g_string_append(sql, " AND r.id >= :first AND r.id < :before ORDER BY r.id DESC LIMIT :limit");
@@ -111,6 +113,7 @@ GArray *reports_filtered(Db *db, int64_t project_id, const ReportFilter *filter)
     Query *query = db_prepare(db, sql->str);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         query_bind(query, texts[i].name, texts[i].value);
+    query_bind(query, ":tool", filter->tool);
     query_bind(query, ":project", project_id);
     query_bind(query, ":issue", filter->issue_id);
     query_bind(query, ":window", is_narrowed ? G_MAXINT32 : filter->limit);
