@@ -24,7 +24,7 @@ CREATE INDEX site_by_pin ON site (pin) WHERE pin IS NOT NULL;
 ALTER TABLE issue ADD COLUMN live_id INTEGER AS (coalesce(merged_into, id));
 CREATE INDEX issue_by_live_id ON issue (live_id);
 ALTER TABLE issue ADD COLUMN shown_site INTEGER; -- the site that its title and line are taken from
-ALTER TABLE issue ADD COLUMN last_appearance INTEGER; -- site_appearance of its last site, if that has been deleted
+ALTER TABLE issue ADD COLUMN last_appearance INTEGER; -- site_appearance of its anchor, if that has been deleted
 CREATE INDEX issue_by_last_appearance ON issue (project_id, last_appearance) WHERE last_appearance IS NOT NULL;
 
 -- People have triaged the issues that exist, so other rules must neither part nor join them. The sites that followed a

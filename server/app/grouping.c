@@ -148,7 +148,7 @@ static void hand_down(const Filing *filing, SiteRef site, int64_t successor) {
         decisions_extend(db, site.id, heir.id);
     g_autoptr(Site) last = successor || stays ? NULL : site_load(db, site.id);
     if (last)
-        issue_await_return(db, site.issue_id, site_appearance(last));
+        issue_await_return(db, site.id, site_appearance(last));
     if (issue_move_anchors(db, site.id, successor || stays ? heir.id : 0) && successor && !stays) {
         settling_add_issue(filing->settling, site.issue_id);
         settling_add_issue(filing->settling, heir.issue_id);

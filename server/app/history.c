@@ -79,9 +79,12 @@ void history_forget(Db *db, int64_t report_id) {
 void history_sites_moved(Db *db, int64_t from_issue, int64_t to_issue, StatusNews news) {
     lanes_copy_issue(db, from_issue, to_issue);
     issue_status_copy(db, from_issue, to_issue, news);
-    if (!issue_has_sites(db, from_issue)) {
-        lanes_drop_issue(db, from_issue);
-        issue_status_drop_issue(db, from_issue);
+}
+
+void history_drop_if_emptied(Db *db, int64_t issue_id) {
+    if (!issue_has_sites(db, issue_id)) {
+        lanes_drop_issue(db, issue_id);
+        issue_status_drop_issue(db, issue_id);
     }
 }
 

@@ -18,6 +18,8 @@ bool history_check_room(Db *db, const Arrival *arrival, GError **error);
 void history_forget(Db *db, int64_t report_id);
 /* Sites have moved from one issue to another. `news` says what people are to be told of it. */
 void history_sites_moved(Db *db, int64_t from_issue, int64_t to_issue, StatusNews news);
+/* Called for an issue that sites have left, after the last history_sites_moved: each of those reads its lanes. */
+void history_drop_if_emptied(Db *db, int64_t issue_id);
 
 /*
  * A report's findings have moved from each of `from_ids`, which is sorted, to the site at that index of `to_ids`. Where

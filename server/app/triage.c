@@ -1,38 +1,14 @@
 #include "app/triage.h"
 
 #include "app/triage/merge.h"
+#include "app/triage/reopening.h"
 #include "store/triage/activity.h"
 #include "store/triage/issue_search.h"
 #include "store/triage/mute.h"
 #include "store/triage/suppression_rule.h"
 #include "store/triage/tally.h"
-#include "store/triage/triage.h"
 
 #include <inttypes.h>
-
-/* A side branch may lack the fix, and so may a commit that is older than the resolution or was known to be bad. */
-static bool disproves(Db *db, const Arrival *arrival, int64_t issue_id, const json_t *resolution) {
-    const Labels *labels = arrival->labels;
-    if (!g_str_equal(labels->branch, arrival->project->default_branch) &&
-        !g_str_equal(labels->branch, json_text_at(resolution, "branch")))
-        return false;
-    if (!*labels->commit)
-        return arrival->received_at >= json_int_at(resolution, "at");
-    return !triage_resolution_knew(db, arrival, issue_id, json_int_at(resolution, "last_report"));
-}
-
-static void reopen_if_disproved(Db *db, const Arrival *arrival, int64_t issue_id) {
-    json_auto_t *triage = triage_load(db, issue_id);
-    if (!disproves(db, arrival, issue_id, json_object_get(triage, "resolution")))
-        return;
-    json_object_set_new(triage, "state", json_string("unresolved"));
-    json_object_set_new(triage, "resolution", json_null());
-    triage_save(db, issue_id, triage);
-    json_auto_t *details =
-        json_pack("{so sI}", "text", json_sprintf("reopened it: it was hit again on %s", arrival->labels->branch),
-                  "report", (json_int_t)arrival->id);
-    activity_add(db, issue_id, NULL, "reopened", details, arrival->received_at);
-}
 
 /* `issue_ids` has an issue once for each of its new sites. */
 static void index_new_sites(Db *db, GArray *issue_ids, int64_t report_id) {
@@ -57,7 +33,7 @@ void triage_record(Db *db, const Arrival *arrival) {
         if (facts.site_is_new)
             ids_add(with_new_site, issue_id);
         if (facts.issue_is_resolved && !arrival->derived_again)
-            reopen_if_disproved(db, arrival, issue_id);
+            reopening_check_report(db, issue_id, arrival->id, arrival->received_at);
     }
     index_new_sites(db, with_new_site, arrival->id);
 }
@@ -75,32 +51,45 @@ void triage_issue_described_by_upload(Db *db, int64_t issue_id) {
     mute_index_issue(db, issue_id);
 }
 
-void triage_merge_by_hand(Db *db, int64_t from_issue, int64_t to_issue) {
-    triage_merge(db, from_issue, to_issue, true);
+static void merge_triage(Db *db, const Move *move, int64_t now) {
+    if (!triage_merge(db, move->from, move->to, move->kind))
+        return;
+    json_auto_t *details = json_pack("{so}", "text",
+                                     json_sprintf("lifted the mute: #%" PRId64 " and #%" PRId64
+                                                  " turned out to be one bug, and were not muted alike",
+                                                  move->from, move->to));
+    activity_add(db, move->to, NULL, "unmuted", details, now);
 }
 
-void triage_sites_moved(Db *db, int64_t project_id, int64_t from_issue, int64_t to_issue, bool merged, int64_t now) {
-    bool is_merge_by_hand = merged && triage_merge_target(db, from_issue) == to_issue;
-    if (!merged) {
-        triage_unmerge(db, to_issue);
-    } else if (!is_merge_by_hand && triage_merge(db, from_issue, to_issue, false)) {
-        json_auto_t *details = json_pack("{so}", "text",
-                                         json_sprintf("lifted the mute: #%" PRId64 " and #%" PRId64
-                                                      " turned out to be one bug, and were not muted alike",
-                                                      from_issue, to_issue));
-        activity_add(db, to_issue, NULL, "unmuted", details, now);
-    }
-    if (merged)
-        tally_recount_merged(db, project_id, to_issue, from_issue);
+static void recount(Db *db, int64_t project_id, const Move *move) {
+    if (move->merged)
+        tally_recount_merged(db, project_id, move->to, move->from);
     else
-        tally_recount(db, project_id, to_issue);
-    tally_recount(db, project_id, from_issue);
-    mute_index_issue(db, to_issue);
-    int64_t last_report = tally_last_report(db, project_id, to_issue, ALL_BRANCHES);
-    /* Any other merge may follow a deletion, whose names must not be kept. */
-    if (is_merge_by_hand)
-        issue_search_add_issue(db, to_issue, last_report, from_issue);
+        tally_recount(db, project_id, move->to);
+    tally_recount(db, project_id, move->from);
+    mute_index_issue(db, move->to);
+    int64_t last_report = tally_last_report(db, project_id, move->to, ALL_BRANCHES);
+    /* The rules may join two older issues because of a deletion, whose names must not be kept. */
+    if (move->merged && move->kind != MERGE_BY_RULES)
+        issue_search_add_issue(db, move->to, last_report, move->from);
     else
-        issue_search_index(db, to_issue, last_report);
-    triage_issue_described(db, project_id, from_issue);
+        issue_search_index(db, move->to, last_report);
+    triage_issue_described(db, project_id, move->from);
+}
+
+void triage_sites_moved(Db *db, int64_t project_id, const Move *moves, unsigned count, int64_t now) {
+    const Move *end = moves + count;
+    /* An issue that is merged passes on only what its parts leave it with. */
+    for (const Move *move = moves; move < end; move++)
+        if (!move->merged)
+            triage_unmerge(db, move->to);
+    /* A merge is counted from the two issues' former tallies, which any other move replaces. */
+    for (const Move *move = moves; move < end; move++)
+        if (move->merged) {
+            merge_triage(db, move, now);
+            recount(db, project_id, move);
+        }
+    for (const Move *move = moves; move < end; move++)
+        if (!move->merged)
+            recount(db, project_id, move);
 }

@@ -89,3 +89,23 @@ test("release 0.1.0's reproducers keep their unfinished cells, and still know th
     [['replay', grid.cells[0].id]],
   );
 });
+
+test("release 0.1.0's merges can be undone after a deletion, and its reports without logs are found by tool", async (t) => {
+  const server = await startServer(t);
+  await server.stop();
+  rmSync(server.data, { recursive: true });
+  await run('tar', ['-xf', join(fixtures, 'schema-7.tar.zst'), '-C', server.scratch]);
+  await run('sqlite3', [join(server.data, 'warpwatch.db'), 'DELETE FROM log WHERE report_id = 5']);
+  await server.start();
+  await server.caughtUp('p');
+
+  const { reports } = await server.get('p/reports', { tool: 'racecheck' });
+  assert.deepEqual(
+    reports.map(({ id }) => id),
+    [5],
+  );
+
+  await server.call('DELETE', 'p/reports/7');
+  await server.call('DELETE', 'p/decisions/1');
+  assert.equal((await server.request('GET', 'p/issues/5')).status, 404);
+});

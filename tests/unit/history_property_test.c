@@ -237,6 +237,7 @@ static bool merge_issues(Db *db, void *context, GError **error G_GNUC_UNUSED) {
     db_run(db, "UPDATE site SET filed_under = :to WHERE filed_under = :from", trial->issues[OVERRUN],
            trial->issues[MISALIGNED]);
     history_sites_moved(db, trial->issues[MISALIGNED], trial->issues[OVERRUN], ANNOUNCE_NOTHING);
+    history_drop_if_emptied(db, trial->issues[MISALIGNED]);
     return true;
 }
 

@@ -46,11 +46,11 @@ static void triage(Db *db, const Project *project, int64_t issue, const char *re
 }
 
 static void merge(Db *db, const Project *project, int64_t from, int64_t to) {
-    triage_sites_moved(db, project->id, from, to, true, NOW);
+    triage_sites_moved(db, project->id, &(Move){from, to, .merged = true, MERGE_BY_RULES}, 1, NOW);
 }
 
 static void undo(Db *db, const Project *project, int64_t from, int64_t to) {
-    triage_sites_moved(db, project->id, to, from, false, NOW);
+    triage_sites_moved(db, project->id, &(Move){to, from}, 1, NOW);
 }
 
 static const char *muted(Db *db, int64_t issue, int64_t now) {

@@ -25,14 +25,6 @@ static Settling settling_of(const Decider *decider) {
     return (Settling){decider->db, decider->project_id, decider->now, CAUSE_DECISION};
 }
 
-/* Lays the decisions over the issues of these sites again, and gives the issues that the sites are then in. */
-static GArray *settle_sites(const Decider *decider, const GArray *site_ids) {
-    g_auto(Settling) settling = settling_of(decider);
-    settling.issues = issues_of(decider, site_ids);
-    settle(&settling);
-    return issues_of(decider, site_ids);
-}
-
 static void log_on(const Decider *decider, const GArray *issues, const char *action, const char *key, int64_t value,
                    const char *text) {
     json_auto_t *details = json_pack("{sI ss}", key, (json_int_t)value, "text", text);
@@ -100,13 +92,29 @@ json_t *grouping_split(const Decider *decider, int64_t issue_id, const GArray *s
     decision_add_sites(db, id, issue_id);
     for (unsigned i = 0; i < taken->len; i++)
         decision_take_away(db, id, ids_at(taken, i));
-    g_autoptr(GArray) issues = settle_sites(decider, all);
+    g_auto(Settling) settling = settling_of(decider);
+    settling_add_issue(&settling, issue_id);
+    settle(&settling);
+    g_autoptr(GArray) issues = issues_of(decider, all);
     g_autofree char *text =
         g_strdup_printf("split %u site%s from #%" PRId64 " into #%" PRId64, taken->len, text_plural(taken->len),
                         issue_id, site_find(db, ids_at(taken, 0)).issue_id);
     decision_set_text(db, id, text);
     log_on(decider, issues, "split", "decision", id, text);
     return decision_json(db, id);
+}
+
+/*
+ * Anchors take the ids of a merge apart, but deleting reports may have left an id without one, or the oldest with
+ * another's. Those become issues without sites. Gives them.
+ */
+static GArray *free_emptied_ids(Settling *settling, int64_t decision_id, const Decision *decision) {
+    GArray *emptied = decision_ids_without_anchor(settling->db, decision_id);
+    for (unsigned i = 0; i < emptied->len; i++)
+        settling_free_id(settling, ids_at(emptied, i));
+    if (decision_drop_borrowed_anchor(settling->db, decision_id))
+        ids_add(emptied, decision->issue_id);
+    return emptied;
 }
 
 json_t *grouping_undo(const Decider *decider, int64_t decision_id, GError **error) {
@@ -126,8 +134,16 @@ json_t *grouping_undo(const Decider *decider, int64_t decision_id, GError **erro
     g_autoptr(GArray) site_ids = decision_sites(db, decision_id);
     if (ids_find(site_ids, decision.former_anchor) >= 0)
         issue_set_anchor(db, decision.issue_id, decision.former_anchor);
+    g_auto(Settling) settling = settling_of(decider);
+    settling.issues = issues_of(decider, site_ids);
+    g_autoptr(GArray) emptied = free_emptied_ids(&settling, decision_id, &decision);
     decision_delete(db, decision_id);
-    g_autoptr(GArray) issues = settle_sites(decider, site_ids);
+    settle(&settling);
+    g_autoptr(GArray) issues = issues_of(decider, site_ids);
+    for (unsigned i = 0; i < emptied->len; i++)
+        if (issue_anchor_or_delete(db, ids_at(emptied, i)))
+            ids_add(issues, ids_at(emptied, i));
+    ids_sort(issues);
     log_on(decider, issues, "undone", "undone_decision", decision_id, text);
     json_t *list = json_array();
     for (unsigned i = 0; i < issues->len; i++)

@@ -14,7 +14,7 @@ typedef struct {
 json_t *grouping_merge(const Decider *decider, int64_t issue_id, const GArray *other_ids, GError **error);
 json_t *grouping_split(const Decider *decider, int64_t issue_id, const GArray *site_ids, GError **error);
 
-/* Gives the issues that the decision's sites are in afterwards. */
+/* Gives the issues that the decision's sites are in afterwards, and those that it brings back without any. */
 json_t *grouping_undo(const Decider *decider, int64_t decision_id, GError **error);
 
 bool grouping_dismiss(const Decider *decider, int64_t issue_id, int64_t other_id, GError **error);

@@ -2,18 +2,13 @@
 
 #include "app/history.h"
 #include "app/triage.h"
+#include "app/triage/reopening.h"
 #include "store/grouping/issue.h"
 #include "store/grouping/site.h"
 #include "store/triage/activity.h"
 
 #include <inttypes.h>
-
-/* Sites or findings went from one issue to another. */
-typedef struct {
-    int64_t from, to;
-    bool merged; /* `from` now redirects to `to` */
-    bool keeps_mute;
-} Move;
+#include <stdlib.h>
 
 /* A site that has come into an issue. */
 typedef struct {
@@ -25,8 +20,8 @@ typedef struct {
     g_array_append_vals((array) = (array) ?: g_array_new(false, false, sizeof(item)), &(item), 1)
 
 void settling_clear(Settling *settling) {
-    GArray **arrays[] = {&settling->ties,  &settling->sames,  &settling->moves,
-                         &settling->filed, &settling->issues, &settling->emptied};
+    GArray **arrays[] = {&settling->ties,   &settling->sames,   &settling->moves, &settling->filed,
+                         &settling->issues, &settling->emptied, &settling->freed};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_clear_pointer(arrays[i], g_array_unref);
 }
@@ -56,7 +51,12 @@ static void note_move(Settling *settling, Move move) {
 
 void settling_merge(Settling *settling, int64_t issue_id, int64_t older_id) {
     issue_merge_into(settling->db, issue_id, older_id);
-    note_move(settling, (Move){issue_id, older_id, .merged = true, .keeps_mute = true});
+    note_move(settling, (Move){issue_id, older_id, .merged = true, MERGE_BY_HAND});
+}
+
+void settling_free_id(Settling *settling, int64_t issue_id) {
+    APPEND(settling->freed, issue_id);
+    settling_add_issue(settling, issue_resolve(settling->db, settling->project_id, issue_id));
 }
 
 void settling_note_findings_moved(Settling *settling, int64_t from_issue, int64_t to_issue) {
@@ -183,13 +183,15 @@ static void grow_forest(const Settling *settling, const Forest *forest) {
 
 /*
  * A moved bug is often an issue of its own for a moment, until its source or its commit's other reports have come. It
- * then comes under the bug's mute, as it would have at once. Not so an issue that somebody has triaged, or one that a
+ * then comes under the bug's triage, as it would have at once. Not so an issue that somebody has triaged, or one that a
  * commit has shown beside the other: there, somebody may have chosen to mute only one.
  */
-static bool keeps_mute(const Settling *settling, const Anchor *kept, const Anchor *gone) {
+static MergeKind merge_kind(const Settling *settling, const Anchor *kept, const Anchor *gone) {
     if (settling->cause == CAUSE_DECISION)
-        return true;
-    return !gone->is_triaged && (settling->cause != CAUSE_UPLOAD || kept->first_commit != gone->first_commit);
+        return MERGE_BY_UNDO;
+    bool is_newcomer =
+        !gone->is_triaged && (settling->cause != CAUSE_UPLOAD || kept->first_commit != gone->first_commit);
+    return is_newcomer ? MERGE_OF_NEWCOMER : MERGE_BY_RULES;
 }
 
 static void choose_ids(Settling *settling, const Forest *forest, GArray *anchors) {
@@ -204,11 +206,38 @@ static void choose_ids(Settling *settling, const Forest *forest, GArray *anchors
         if (anchor->merged_into)
             continue;
         const Anchor *kept = &g_array_index(anchors, Anchor, ids_find(anchors, target));
-        note_move(settling, (Move){anchor->issue_id, target, true, keeps_mute(settling, kept, anchor)});
+        note_move(settling, (Move){anchor->issue_id, target, true, merge_kind(settling, kept, anchor)});
     }
 }
 
+/* Once the sites are loaded, so that those which are filed under such an id are filed anew. */
+static void free_ids(Settling *settling) {
+    for (unsigned i = 0; settling->freed && i < settling->freed->len; i++) {
+        int64_t id = ids_at(settling->freed, i);
+        note_move(settling, (Move){issue_resolve(settling->db, settling->project_id, id), id});
+        issue_redirect(settling->db, id, 0);
+    }
+}
+
+/* By the two issues, and a merge before the moves that it consists of. */
+static int compare_moves(const void *a, const void *b) {
+    const Move *one = a, *other = b;
+    return ids_compare(&one->from, &other->from) ?: ids_compare(&one->to, &other->to) ?: other->merged - one->merged;
+}
+
+/* Sorts the moves from index `first` on, and keeps one for each two issues. */
+static void sort_moves(GArray *moves, unsigned first) {
+    Move *all = (Move *)moves->data;
+    qsort(all + first, moves->len - first, sizeof *all, compare_moves);
+    unsigned kept = first;
+    for (unsigned i = first; i < moves->len; i++)
+        if (kept == first || all[i].from != all[kept - 1].from || all[i].to != all[kept - 1].to)
+            all[kept++] = all[i];
+    g_array_set_size(moves, kept);
+}
+
 static void settle_issues(Settling *settling) {
+    unsigned earlier_moves = settling->moves ? settling->moves->len : 0;
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(SiteTies));
     g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(Anchor));
     for (unsigned i = 0; i < settling->issues->len; i++) {
@@ -220,6 +249,7 @@ static void settle_issues(Settling *settling) {
     g_autofree int64_t *issues = g_new0(int64_t, sites->len);
     Forest forest = {sites, parents, issues};
     grow_forest(settling, &forest);
+    free_ids(settling);
     choose_ids(settling, &forest, anchors);
     for (unsigned i = 0; i < sites->len; i++) {
         const SiteTies *site = site_at(&forest, i);
@@ -232,12 +262,8 @@ static void settle_issues(Settling *settling) {
         if (*issue != site->issue_id)
             note_move(settling, (Move){site->issue_id, *issue});
     }
-}
-
-/* By the two issues, and a merge before the moves that it consists of. */
-static int compare_moves(const void *a, const void *b) {
-    const Move *one = a, *other = b;
-    return ids_compare(&one->from, &other->from) ?: ids_compare(&one->to, &other->to) ?: other->merged - one->merged;
+    if (settling->moves)
+        sort_moves(settling->moves, earlier_moves);
 }
 
 static void log_move(const Settling *settling, const Move *move) {
@@ -259,31 +285,65 @@ static StatusNews news_of(const Settling *settling, const Move *move) {
     return move->merged ? ANNOUNCE_CHANGES : ANNOUNCE_FIRST_HIT;
 }
 
-static void announce(const Settling *settling, Move move) {
-    Db *db = settling->db;
-    move.to = issue_resolve(db, settling->project_id, move.to);
-    if (move.to == move.from || !move.to)
-        return;
-    if (move.merged && settling->cause == CAUSE_DECISION) {
-        issue_describe_with(db, move.to, issue_shown_site(db, move.from));
-    } else {
-        issue_describe(db, move.from);
-        issue_describe(db, move.to);
+/*
+ * Lanes follow the hits step by step, in the order of the moves: findings may go from #1 to #2, and their site then to
+ * #3 while #2 merges into #1. So no issue loses its lanes before the last step.
+ */
+static void move_history(const Settling *settling) {
+    const Move *moves = (const Move *)settling->moves->data, *end = moves + settling->moves->len;
+    for (const Move *move = moves; move < end; move++)
+        if (issue_resolve(settling->db, settling->project_id, move->to))
+            history_sites_moved(settling->db, move->from, move->to, news_of(settling, move));
+    for (const Move *move = moves; move < end; move++)
+        history_drop_if_emptied(settling->db, move->from);
+}
+
+/* Leaves what the moves come to: each goes to a live issue, and no two are the same. */
+static void sum_up_moves(const Settling *settling) {
+    GArray *moves = settling->moves;
+    for (unsigned i = moves->len; i-- > 0;) {
+        Move *move = &g_array_index(moves, Move, i);
+        move->to = issue_resolve(settling->db, settling->project_id, move->to);
+        if (move->to == move->from || !move->to)
+            g_array_remove_index_fast(moves, i);
     }
-    history_sites_moved(db, move.from, move.to, news_of(settling, &move));
-    if (move.keeps_mute)
-        triage_merge_by_hand(db, move.from, move.to);
-    triage_sites_moved(db, settling->project_id, move.from, move.to, move.merged, settling->now);
-    if (settling->cause != CAUSE_DECISION)
-        log_move(settling, &move);
+    sort_moves(moves, 0);
+}
+
+static void describe_moved(const Settling *settling, const Move *move) {
+    Db *db = settling->db;
+    if (move->merged && settling->cause == CAUSE_DECISION) {
+        issue_describe_with(db, move->to, issue_shown_site(db, move->from));
+    } else {
+        issue_describe(db, move->from);
+        issue_describe(db, move->to);
+    }
 }
 
 static void announce_moves(const Settling *settling) {
-    g_array_sort(settling->moves, compare_moves);
-    const Move *moves = (const Move *)settling->moves->data;
-    for (unsigned i = 0; i < settling->moves->len; i++)
-        if (!i || moves[i].from != moves[i - 1].from || moves[i].to != moves[i - 1].to)
-            announce(settling, moves[i]);
+    move_history(settling);
+    sum_up_moves(settling);
+    const Move *moves = (const Move *)settling->moves->data, *end = moves + settling->moves->len;
+    for (const Move *move = moves; move < end; move++)
+        describe_moved(settling, move);
+    triage_sites_moved(settling->db, settling->project_id, moves, settling->moves->len, settling->now);
+    for (const Move *move = moves; move < end && settling->cause != CAUSE_DECISION; move++)
+        log_move(settling, move);
+}
+
+/* An issue that has gained or lost hits may have to reopen, or be resolved again. */
+static void check_resolutions(const Settling *settling) {
+    g_autoptr(GArray) issues = settling->emptied ? g_array_copy(settling->emptied) : ids_new();
+    for (unsigned i = 0; settling->moves && i < settling->moves->len; i++) {
+        ids_add(issues, g_array_index(settling->moves, Move, i).from);
+        ids_add(issues, g_array_index(settling->moves, Move, i).to);
+    }
+    ids_sort(issues);
+    /* While a report is derived again, its findings are not stored. */
+    bool has_all_hits = settling->cause != CAUSE_RULES;
+    for (unsigned i = 0; i < issues->len; i++)
+        if (issue_resolve(settling->db, settling->project_id, ids_at(issues, i)) == ids_at(issues, i))
+            reopening_check_issue(settling->db, ids_at(issues, i), has_all_hits, settling->now);
 }
 
 static void describe_filed(const Settling *settling) {
@@ -326,5 +386,7 @@ bool settle(Settling *settling) {
         describe_filed(settling);
     if (settling->moves)
         announce_moves(settling);
+    if (settling->moves || settling->emptied)
+        check_resolutions(settling);
     return settling->ties || settling->issues;
 }

@@ -31,10 +31,11 @@ typedef struct {
     Cause cause;
     GArray *ties;    /* of Tie */
     GArray *sames;   /* of Tie, from settling_note_same */
-    GArray *moves;   /* the sites and findings that went from one issue to another */
+    GArray *moves;   /* of Move, in the order that they were made */
     GArray *filed;   /* the sites that have come into an issue */
     GArray *issues;  /* of int64_t: those whose sites must all be looked at */
     GArray *emptied; /* of int64_t: those that have lost findings */
+    GArray *freed;   /* of int64_t, from settling_free_id */
 } Settling;
 
 void settling_clear(Settling *settling);
@@ -59,6 +60,8 @@ int64_t settling_file(Settling *settling, int64_t site_id, int64_t issue_id);
 void settling_note_shown(Settling *settling, int64_t site_id, int64_t issue_id);
 /* For a merge that is pinned already. It looks at no site. */
 void settling_merge(Settling *settling, int64_t issue_id, int64_t older_id);
+/* Makes an id that redirects, and has no anchor to go by, an issue without sites. */
+void settling_free_id(Settling *settling, int64_t issue_id);
 void settling_note_findings_moved(Settling *settling, int64_t from_issue, int64_t to_issue);
 void settling_note_findings_deleted(Settling *settling, int64_t issue_id);
 

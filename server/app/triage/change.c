@@ -2,6 +2,7 @@
 
 #include "app/notify.h"
 #include "app/triage/mutes.h"
+#include "app/triage/reopening.h"
 #include "base/text.h"
 #include "store/grouping/issue.h"
 #include "store/team/member.h"
@@ -139,7 +140,7 @@ static json_t *set_fields(Db *db, const Actor *actor, int64_t issue_id, const js
 json_t *triage_change_apply(Db *db, const Actor *actor, const json_t *change, int64_t issue_id, const char *branch) {
     json_auto_t *triage = triage_load(db, issue_id);
     json_auto_t *wanted = json_deep_copy(change);
-    /* Whoever mutes a resolved issue expects it to be hit again. */
+    /* Whoever mutes a resolved or reopened issue expects it to be hit again. */
     if (json_is_object(json_object_get(change, "mute")) && !json_object_get(change, "state") &&
         json_is_object(json_object_get(triage, "resolution")))
         json_object_set_new(wanted, "state", json_string("unresolved"));
@@ -183,6 +184,7 @@ bool triage_change_undo(Db *db, const Actor *actor, int64_t change_id, GError **
         if (!check_unchanged(db, actor->project->id, edit, error))
             return false;
         json_decref(set_fields(db, actor, json_int_at(edit, "issue"), json_object_get(edit, "before")));
+        reopening_check_issue(db, json_int_at(edit, "issue"), true, actor->now);
     }
     return true;
 }

@@ -1,7 +1,6 @@
 #include "app/triage/merge.h"
 
 #include "app/triage/change.h"
-#include "store/triage/triage.h"
 
 static bool has(const json_t *triage, const char *key) {
     return !json_is_null(json_object_get(triage, key));
@@ -35,43 +34,19 @@ static json_t *common_mute(json_t *a, json_t *b) {
     return mute_end(b) < mute_end(a) ? b : a;
 }
 
-static json_t *combined(const json_t *kept, const json_t *other, bool by_hand) {
-    json_t *triage = json_deep_copy(kept);
-    if (!has(kept, "assignee"))
-        take(triage, other, "assignee");
-    if (!has(kept, "ticket"))
-        take(triage, other, "ticket");
-    if (priority_rank(other) > priority_rank(kept))
-        take(triage, other, "priority");
-    /* It stays resolved only if both were. */
-    if (!has_state(other, "resolved") && !has_state(kept, "vendor")) {
-        take(triage, other, "state");
-        take(triage, other, "resolution");
-    }
-    if (!by_hand)
-        json_object_set(triage, "mute", common_mute(json_object_get(kept, "mute"), json_object_get(other, "mute")));
-    else if (!has(kept, "mute"))
-        take(triage, other, "mute");
-    return triage;
-}
-
-bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, bool by_hand) {
-    json_auto_t *before = triage_load(db, to_issue);
-    json_auto_t *other = triage_load(db, from_issue);
-    json_auto_t *after = combined(before, other, by_hand);
-    triage_remember_merge(db, from_issue, to_issue, by_hand, before, after);
-    triage_save(db, to_issue, after);
-    return !has(after, "mute") && (has(before, "mute") || has(other, "mute"));
-}
-
 static bool agree(const json_t *triage, const json_t *other, const char *key) {
     return json_equal(json_object_get(triage, key), json_object_get(other, key));
 }
 
-static void take_back(json_t *triage, const json_t *merge) {
-    const json_t *before = json_object_get(merge, "before"), *after = json_object_get(merge, "after");
+/* A hit that reopens an issue changes nothing that a person said. */
+static bool agree_on_state(const json_t *triage, const json_t *other) {
+    return agree(triage, other, "resolution") && (has(triage, "resolution") || agree(triage, other, "state"));
+}
+
+static void take_back(json_t *triage, const json_t *change) {
+    const json_t *before = json_object_get(change, "before"), *after = json_object_get(change, "after");
     /* State and mute are one decision: half of an earlier one could leave a resolved issue muted. */
-    if (agree(triage, after, "state") && agree(triage, after, "resolution") && agree(triage, after, "mute")) {
+    if (agree_on_state(triage, after) && agree(triage, after, "mute")) {
         take(triage, before, "state");
         take(triage, before, "resolution");
         take(triage, before, "mute");
@@ -84,18 +59,79 @@ static void take_back(json_t *triage, const json_t *merge) {
             take(triage, before, OTHERS[i]);
 }
 
+/* Whether anybody has said what to make of its hits. */
+static bool is_judged(const json_t *triage) {
+    return !has_state(triage, "unresolved") || has(triage, "resolution") || has(triage, "mute");
+}
+
+/* The higher wins a merge: resolved, reopened, unresolved, vendor. */
+static int state_rank(const json_t *triage) {
+    if (has(triage, "resolution"))
+        return has_state(triage, "resolved") ? 0 : 1;
+    return has_state(triage, "vendor") ? 3 : 2;
+}
+
+static int64_t resolved_after(const json_t *triage) {
+    return json_int_at(json_object_get(triage, "resolution"), "last_report");
+}
+
+static bool state_outranks(const json_t *triage, const json_t *other, MergeKind kind) {
+    /* Had the rules known sooner, the judgement would have been of both. The other's hits may yet reopen it. */
+    if (kind == MERGE_BY_RULES && is_judged(triage) != is_judged(other))
+        return is_judged(triage);
+    if (state_rank(triage) != state_rank(other))
+        return state_rank(triage) > state_rank(other);
+    /* The hits that the later resolution was about would disprove the earlier. */
+    return resolved_after(triage) > resolved_after(other);
+}
+
+static void combine(json_t *triage, const json_t *other, MergeKind kind) {
+    if (!has(triage, "assignee"))
+        take(triage, other, "assignee");
+    if (!has(triage, "ticket"))
+        take(triage, other, "ticket");
+    if (priority_rank(other) > priority_rank(triage))
+        take(triage, other, "priority");
+    if (kind == MERGE_OF_NEWCOMER || kind == MERGE_BY_UNDO)
+        return;
+    if (state_outranks(other, triage, kind)) {
+        take(triage, other, "state");
+        take(triage, other, "resolution");
+    }
+    if (kind == MERGE_BY_RULES)
+        json_object_set(triage, "mute", common_mute(json_object_get(triage, "mute"), json_object_get(other, "mute")));
+    else if (!has(triage, "mute"))
+        take(triage, other, "mute");
+}
+
+bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, MergeKind kind) {
+    json_auto_t *before = triage_load(db, to_issue);
+    json_auto_t *other = triage_load(db, from_issue);
+    json_auto_t *after = json_deep_copy(before);
+    json_auto_t *parting = kind == MERGE_BY_UNDO ? triage_parting_json(db, from_issue, to_issue) : NULL;
+    if (parting)
+        take_back(after, parting);
+    combine(after, other, kind);
+    triage_remember_merge(db, from_issue, to_issue, kind, before, after);
+    triage_save(db, to_issue, after);
+    return !has(after, "mute") && (has(before, "mute") || has(other, "mute"));
+}
+
 void triage_unmerge(Db *db, int64_t from_issue) {
     int64_t to_issue = triage_merge_target(db, from_issue);
     if (!to_issue)
         return;
     /* Later merges built on this one: take them back too, and make them again. */
     json_auto_t *merges = triage_take_merges_since(db, from_issue);
-    json_auto_t *triage = triage_load(db, to_issue);
+    json_auto_t *before = triage_load(db, to_issue);
+    json_auto_t *triage = json_deep_copy(before);
     for (size_t i = json_array_size(merges); i-- > 0;)
         take_back(triage, json_array_get(merges, i));
     triage_save(db, to_issue, triage);
     for (size_t i = 1; i < json_array_size(merges); i++) {
         const json_t *merge = json_array_get(merges, i);
-        triage_merge(db, json_int_at(merge, "from_issue"), to_issue, json_int_at(merge, "by_hand"));
+        triage_merge(db, json_int_at(merge, "from_issue"), to_issue, json_int_at(merge, "kind"));
     }
+    json_auto_t *after = triage_load(db, to_issue);
+    triage_remember_parting(db, from_issue, to_issue, before, after);
 }

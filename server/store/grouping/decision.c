@@ -54,7 +54,22 @@ void decision_add_issues(Db *db, int64_t id, const GArray *issue_ids) {
                           "UNION SELECT :id, s.id, 0 FROM issue i CROSS JOIN site s INDEXED BY site_with_pin "
                           "ON s.filed_under = i.id WHERE i.live_id = :issue AND coalesce(pin, kept_issue) IS NOT NULL",
                id, ids_at(issue_ids, i));
+    for (unsigned i = 1; i < issue_ids->len; i++)
+        db_run(db, "INSERT INTO decision_issue (decision_id, issue_id) VALUES (:id, :issue)", id, ids_at(issue_ids, i));
     pin_named_sites(db, id);
+}
+
+#define MERGED_IDS " FROM decision_issue d CROSS JOIN issue i ON i.id = d.issue_id WHERE d.decision_id = :id "
+
+GArray *decision_ids_without_anchor(Db *db, int64_t id) {
+    return db_ints(db, "SELECT i.id" MERGED_IDS "AND i.anchor_site IS NULL AND i.merged_into NOT NULL", id);
+}
+
+bool decision_drop_borrowed_anchor(Db *db, int64_t id) {
+    return db_run(db,
+                  "UPDATE issue SET anchor_site = NULL WHERE id = (SELECT issue_id FROM decision WHERE id = :id) "
+                  "AND last_appearance NOT NULL AND +anchor_site IN (SELECT i.anchor_site" MERGED_IDS ")",
+                  id);
 }
 
 void decision_take_away(Db *db, int64_t id, int64_t site_id) {

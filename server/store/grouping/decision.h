@@ -14,8 +14,13 @@ bool decision_find(Db *db, int64_t project_id, int64_t id, Decision *decision);
 /* Deletes it, and gives each of its sites the pin of the decision before. */
 void decision_delete(Db *db, int64_t id);
 
-/* For a merge: pins the issues' anchors together, and the sites that had other pins. The rest hang on those. */
+/* For a merge into the first: pins their anchors together, and the sites that had other pins. The rest hang on those.
+ */
 void decision_add_issues(Db *db, int64_t id, const GArray *issue_ids);
+/* Of the ids that a merge made redirect, those that still do and have lost their anchor (of int64_t). */
+GArray *decision_ids_without_anchor(Db *db, int64_t id);
+/* Unanchors the issue that a merge kept, if it has lost its own anchor and has taken that of one of the others. */
+bool decision_drop_borrowed_anchor(Db *db, int64_t id);
 /* For a split: pins all of an issue's sites to the side that stays. */
 void decision_add_sites(Db *db, int64_t id, int64_t issue_id);
 /* Moves one of them to the other side of a split. */

@@ -102,18 +102,20 @@ bool issue_move_anchors(Db *db, int64_t from_site, int64_t to_site) {
 #define GROUPING_ACTIONS "('merged', 'split', 'undone', 'dismissed')"
 
 bool issue_anchor_or_delete(Db *db, int64_t id) {
-    db_run(db,
-           "UPDATE issue SET anchor_site = (SELECT min(id) FROM issue_site WHERE issue_id = :id) "
-           "WHERE id = :id AND anchor_site IS NULL",
-           id);
+    db_run(
+        db,
+        "UPDATE issue SET anchor_site = coalesce((SELECT s.id FROM issue m CROSS JOIN issue_site s ON s.id = m.anchor_site "
+        "WHERE m.merged_into = :id AND +s.issue_id = :id ORDER BY m.id), (SELECT min(id) FROM issue_site WHERE issue_id = :id)) "
+        "WHERE id = :id AND anchor_site IS NULL",
+        id);
     if (issue_anchor(db, id) || db_int(db, "SELECT " HAS_WORK " FROM issue i WHERE id = :id", id))
         return true;
     db_run(db, "DELETE FROM issue WHERE (id = :id OR merged_into = :id) AND +anchor_site IS NULL", id);
     return false;
 }
 
-void issue_await_return(Db *db, int64_t id, int64_t appearance) {
-    db_run(db, "UPDATE issue SET last_appearance = :appearance WHERE id = :id", appearance, id);
+void issue_await_return(Db *db, int64_t site_id, int64_t appearance) {
+    db_run(db, "UPDATE issue SET last_appearance = :appearance WHERE anchor_site = :site", appearance, site_id);
 }
 
 int64_t issue_anchor_at_return(Db *db, int64_t project_id, int64_t site_id, int64_t appearance) {
@@ -122,7 +124,7 @@ int64_t issue_anchor_at_return(Db *db, int64_t project_id, int64_t site_id, int6
                         "AND last_appearance = :appearance AND anchor_site IS NULL AND merged_into IS NULL",
                         project_id, appearance);
     if (id)
-        issue_set_anchor(db, id, site_id);
+        db_run(db, "UPDATE issue SET anchor_site = :site, last_appearance = NULL WHERE id = :id", site_id, id);
     return id;
 }
 

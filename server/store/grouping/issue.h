@@ -29,12 +29,13 @@ void issue_set_anchor(Db *db, int64_t id, int64_t site_id);
 /* Moves the ids that are anchored at one site to another; to none with 0. False if there were none. */
 bool issue_move_anchors(Db *db, int64_t from_site, int64_t to_site);
 /*
- * Anchors an issue that has lost its anchor at its oldest site. Without any it is deleted, and this gives false, unless
- * people have worked on it: then it stays, with no anchor.
+ * Gives an issue that has lost its anchor that of an id merged into it, or else its oldest site. Without any site it is
+ * deleted, and this gives false, unless people have worked on it: then it stays, with no anchor.
  */
 bool issue_anchor_or_delete(Db *db, int64_t id);
-/* Notes how a site of the issue that is about to go appears (site_appearance), in case the issue stays without any. */
-void issue_await_return(Db *db, int64_t id, int64_t appearance);
+/* Notes how a site that is about to go appears (site_appearance), in case an id anchored at it is left without sites.
+ */
+void issue_await_return(Db *db, int64_t site_id, int64_t appearance);
 /* Anchors such an issue at a new site that appears the same, and gives it; 0 if there is none. */
 int64_t issue_anchor_at_return(Db *db, int64_t project_id, int64_t site_id, int64_t appearance);
 /* The issues that no other report hits: id, title, and whether each is `kept` when this one is deleted. */

@@ -33,3 +33,9 @@ int64_t activity_count_comments(Db *db, int64_t issue_id) {
     return db_int(db, "SELECT count(*) FROM activity WHERE action = 'commented' AND issue_id IN " WITH_MERGED,
                   issue_id);
 }
+
+bool activity_has_reopening(Db *db, int64_t issue_id, int64_t report_id) {
+    return db_int(
+        db, "SELECT 1 FROM activity WHERE issue_id = :issue AND action = 'reopened' AND details ->> 'report' = :report",
+        issue_id, report_id);
+}

@@ -13,3 +13,4 @@ json_t *activity_of_issue(Db *db, int64_t issue_id, int64_t before, int64_t limi
 json_t *activity_of_project(Db *db, int64_t project_id, int64_t before, int64_t limit);
 
 int64_t activity_count_comments(Db *db, int64_t issue_id);
+bool activity_has_reopening(Db *db, int64_t issue_id, int64_t report_id);
