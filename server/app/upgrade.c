@@ -25,18 +25,18 @@ typedef struct {
     GArray *next;      /* of OutdatedReport */
     GPtrArray *parsed; /* of Report, for the first of those; NULL where the log is gone */
     bool statuses_lag;
-} Batch;
+} ReportBatch;
 
-static const OutdatedReport *batch_report(const Batch *batch, unsigned index) {
+static const OutdatedReport *batch_report(const ReportBatch *batch, unsigned index) {
     return &g_array_index(batch->next, OutdatedReport, index);
 }
 
-static bool has_old_reports(const Batch *batch) {
+static bool has_old_reports(const ReportBatch *batch) {
     return batch->next->len && !batch_report(batch, 0)->is_waiting;
 }
 
 static bool find_next(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    Batch *batch = context;
+    ReportBatch *batch = context;
     const Upgrade *upgrade = &batch->app->upgrade;
     batch->next = reports_outdated(db, RULES_VERSION, upgrade->last_report, BATCH_REPORTS);
     g_autoptr(GArray) projects = has_old_reports(batch) || upgrade->files_uploads ? ids_new() : project_ids(db);
@@ -46,7 +46,7 @@ static bool find_next(Db *db, void *context, GError **error G_GNUC_UNUSED) {
 }
 
 /* A batch holds old reports or waiting uploads, never both. */
-static bool parse_batch(Batch *batch, GError **error) {
+static bool parse_batch(ReportBatch *batch, GError **error) {
     for (unsigned i = 0, findings = 0; i < batch->next->len && findings < BATCH_FINDINGS; i++) {
         const OutdatedReport *outdated = batch_report(batch, i);
         Report *report = NULL;
@@ -61,7 +61,7 @@ static bool parse_batch(Batch *batch, GError **error) {
 }
 
 static bool store_batch(Db *db, void *context, GError **error G_GNUC_UNUSED) {
-    const Batch *batch = context;
+    const ReportBatch *batch = context;
     for (unsigned i = 0; i < batch->parsed->len; i++)
         rederive_store(db, batch_report(batch, i)->id, batch->parsed->pdata[i]);
     return true;
@@ -78,7 +78,7 @@ static bool finish_if_none_waits(Db *db, void *context, GError **error G_GNUC_UN
 static bool take_step(App *app, int64_t now, GError **error) {
     Upgrade *upgrade = &app->upgrade;
     g_autoptr(GPtrArray) parsed = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
-    Batch batch = {.app = app, .parsed = parsed};
+    ReportBatch batch = {.app = app, .parsed = parsed};
     bool was_read = store_read(app->store, find_next, &batch, error);
     g_autoptr(GArray) next = batch.next;
     if (!was_read)

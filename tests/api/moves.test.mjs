@@ -182,3 +182,26 @@ test('an issue that merges away while it gives sites to a new one passes its lan
     },
   });
 });
+
+test('splitting a merge off keeps what was decided after a later one', async (t) => {
+  const mergeThree = async (s) => {
+    const ids = [];
+    for (const log of [FILL, A, B]) ids.push((await s.at('c1', log)).issue);
+    await triage(s, ids[2], { ...MUTED, priority: 'high' });
+    const { sites } = await s.get(`issues/${ids[1]}/sites`);
+    for (const other of ids.slice(1)) await merge(s, ids[0], other);
+    return [ids[0], sites[0].id];
+  };
+  const story = (change, expected) => async (s) => {
+    const [id, site] = await mergeThree(s);
+    await triage(s, id, change);
+    await s.server.post(`${s.name}/issues/${id}/split`, { sites: [site] });
+    const now = (await s.issue(id)).triage;
+    assert.deepEqual([now.state, now.priority], expected);
+  };
+  await tellStories(t, await startServer(t), {
+    'a lifted mute': story({ mute: null }, ['unresolved', 'high']),
+    'a resolution': story(RESOLVED, ['resolved', 'high']),
+    'a priority': story({ priority: 'low' }, ['muted', 'low']),
+  });
+});

@@ -104,7 +104,8 @@ static void combine(json_t *triage, const json_t *other, MergeKind kind) {
         take(triage, other, "mute");
 }
 
-bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, MergeKind kind) {
+/* The keys of `kept`, which may be NULL, name what the merge leaves alone. */
+static bool merge_except(Db *db, int64_t from_issue, int64_t to_issue, MergeKind kind, json_t *kept) {
     json_auto_t *before = triage_load(db, to_issue);
     json_auto_t *other = triage_load(db, from_issue);
     json_auto_t *after = json_deep_copy(before);
@@ -112,25 +113,47 @@ bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, MergeKind kind) 
     if (parting)
         take_back(after, parting);
     combine(after, other, kind);
+    for (void *each = json_object_iter(kept); each; each = json_object_iter_next(kept, each))
+        take(after, before, json_object_iter_key(each));
     triage_remember_merge(db, from_issue, to_issue, kind, before, after);
     triage_save(db, to_issue, after);
     return !has(after, "mute") && (has(before, "mute") || has(other, "mute"));
+}
+
+bool triage_merge(Db *db, int64_t from_issue, int64_t to_issue, MergeKind kind) {
+    return merge_except(db, from_issue, to_issue, kind, NULL);
+}
+
+static void note_changed_since(json_t *changed, const json_t *triage, const json_t *merge) {
+    json_t *after = json_object_get(merge, "after");
+    for (void *each = json_object_iter(after); each; each = json_object_iter_next(after, each))
+        if (!agree(triage, after, json_object_iter_key(each)))
+            json_object_set_new(changed, json_object_iter_key(each), json_true());
+    /* One makes no sense without the other. */
+    if (json_object_get(changed, "state") || json_object_get(changed, "resolution"))
+        json_object_update_new(changed, json_pack("{sb sb}", "state", true, "resolution", true));
 }
 
 void triage_unmerge(Db *db, int64_t from_issue) {
     int64_t to_issue = triage_merge_target(db, from_issue);
     if (!to_issue)
         return;
-    /* Later merges built on this one: take them back too, and make them again. */
+    /* Later merges built on this one: take them back too, and make them again, but for what has changed since. */
     json_auto_t *merges = triage_take_merges_since(db, from_issue);
     json_auto_t *before = triage_load(db, to_issue);
     json_auto_t *triage = json_deep_copy(before);
-    for (size_t i = json_array_size(merges); i-- > 0;)
-        take_back(triage, json_array_get(merges, i));
+    json_auto_t *changed = json_object();
+    for (size_t i = json_array_size(merges); i-- > 0;) {
+        json_t *merge = json_array_get(merges, i);
+        note_changed_since(changed, triage, merge);
+        json_object_set_new(merge, "changed", json_copy(changed));
+        take_back(triage, merge);
+    }
     triage_save(db, to_issue, triage);
     for (size_t i = 1; i < json_array_size(merges); i++) {
         const json_t *merge = json_array_get(merges, i);
-        triage_merge(db, json_int_at(merge, "from_issue"), to_issue, json_int_at(merge, "kind"));
+        merge_except(db, json_int_at(merge, "from_issue"), to_issue, json_int_at(merge, "kind"),
+                     json_object_get(merge, "changed"));
     }
     json_auto_t *after = triage_load(db, to_issue);
     triage_remember_parting(db, from_issue, to_issue, before, after);
