@@ -25,7 +25,7 @@ export function SecretDialog(props: { title: string; what: string; secret: strin
 
 export function TokenTable({ tokens, revoke }: { tokens: Token[]; revoke: (token: number) => Promise<unknown> }) {
   if (!tokens.length) return <Empty>No tokens yet.</Empty>;
-  const ask = ({ id, name }: Token) =>
+  const askToRevoke = ({ id, name }: Token) =>
     confirmThen({ title: `Revoke ${name}?`, text: 'Whatever uses it is refused from now on.', action: 'Revoke' }, () =>
       revoke(id),
     );
@@ -44,7 +44,7 @@ export function TokenTable({ tokens, revoke }: { tokens: Token[]; revoke: (token
             <Time at={token.last_used_at} />
           </td>
           <td class="actions">
-            <Button look="small" onClick={() => ask(token)}>
+            <Button look="small" onClick={() => askToRevoke(token)}>
               Revoke
             </Button>
           </td>

@@ -1,7 +1,8 @@
 // The blocks that pages are made of.
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, FunctionComponent } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import { isBusy, isRefusal } from '../lib/api';
+import { isRefusal, isUnavailable } from '../lib/api';
+import { capitalize, words } from '../lib/format';
 import type { Query } from '../lib/query';
 import { hrefWith, useTitle } from '../lib/router';
 import { Icon } from './icon';
@@ -123,8 +124,8 @@ export function Notice({ tone = 'amber', children }: { tone?: Tone; children: Co
   );
 }
 
-/** A query asks again by itself while the server is busy. In an upgrade, the message tells how far it has come. */
-function Busy({ error }: { error: Error }) {
+/** A query asks again by itself while the server is unavailable. In an upgrade, the message tells how far it has come. */
+function Unavailable({ error }: { error: Error }) {
   const [, done, total] = error.message.match(/(\d+) of (\d+)/) ?? [];
   return (
     <Notice tone="blue">
@@ -153,7 +154,11 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children: (dat
   return (
     <>
       {query.error &&
-        (isBusy(query.error) ? <Busy error={query.error} /> : <Failure error={query.error} retry={query.reload} />)}
+        (isUnavailable(query.error) ? (
+          <Unavailable error={query.error} />
+        ) : (
+          <Failure error={query.error} retry={query.reload} />
+        ))}
       {query.data !== undefined && children(query.data)}
       {query.data === undefined && !query.error && <div class="loading" role="status" aria-label="Loading" />}
     </>
@@ -183,6 +188,32 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
         </a>
       ))}
     </nav>
+  );
+}
+
+interface TabbedProps {
+  label: string;
+  /** By their names in the address. The first one shows unless `tab` names another. */
+  pages: Record<string, FunctionComponent<{ query: URLSearchParams }>>;
+  tab?: string;
+  query: URLSearchParams;
+  hrefOf: (tab: string) => string;
+}
+
+/** A row of tabs, and the page of the current one. */
+export function TabbedPages({ label, pages, tab, query, hrefOf }: TabbedProps) {
+  const entries = Object.entries(pages);
+  const [current, Page] = entries.find(([name]) => name === tab) ?? entries[0] ?? [];
+  const tabs = entries.map(([name]) => ({
+    name: capitalize(words(name)),
+    href: hrefOf(name),
+    current: name === current,
+  }));
+  return (
+    <>
+      <Tabs label={label} tabs={tabs} />
+      {Page && <Page query={query} />}
+    </>
   );
 }
 

@@ -22,12 +22,15 @@ export function DatedReportRef({ at }: { at: ReportRef }) {
 
 const nameOf = ({ commit, report }: ReportRef) => (commit ? shortCommit(commit) : `report ${report}`);
 
+/** A word without the punctuation around it, or "report 12". The group makes `split` keep it. */
+const POSSIBLE_NAME = /((?:report )?[^\s,()]*[^\s,().:;])/;
+
 export const mentions = (reason: string, at: ReportRef) => reason.includes(` ${nameOf(at)}`);
 
 /** The server's reason, with a link wherever it names one of the reports. */
 export function Reason({ text, reports }: { text: string; reports: ReportRef[] }) {
   return sentence(text)
-    .split(/((?:report )?[^\s,()]*[^\s,().:;])/)
+    .split(POSSIBLE_NAME)
     .map((word, index) => {
       const at = reports.find((it) => nameOf(it) === word);
       return at ? <ReportRefLink key={index} at={at} /> : <WithCommits key={index} text={word} />;

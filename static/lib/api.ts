@@ -75,7 +75,7 @@ export const isRefusal = (error: Error) =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
 
 /** The server is overloaded, or is still reading its reports again after an upgrade. */
-export const isBusy = (error: Error) => error instanceof ApiError && error.status === 503;
+export const isUnavailable = (error: Error) => error instanceof ApiError && error.status === 503;
 
 function readReply(url: string, status: number, type: string | null, text: string): unknown {
   const body = text && type?.includes('json') ? JSON.parse(text) : undefined;
@@ -114,7 +114,7 @@ export const put = sender('put');
 export const patch = sender('patch');
 export const remove = sender('delete');
 /** A POST that changes nothing. */
-export const ask = sender('post', (reply) => reply);
+export const lookUp = sender('post', (reply) => reply);
 
 /** Posts a file or form. Unlike fetch, XMLHttpRequest tells how much has been sent. */
 export async function upload<P extends Path<'post'>>(

@@ -31,7 +31,7 @@ function openBatch(project: string) {
   return { project, names, reply };
 }
 
-function ask(project: string, name: string): Answer {
+function detailsOf(project: string, name: string): Answer {
   const key = `${project} ${name}`;
   const known = answers.get(key);
   if (known) return known;
@@ -47,7 +47,7 @@ export function useCommit(name: string | null | undefined) {
   const { project } = useProject();
   const [loaded, setLoaded] = useState<{ name: string; details?: CommitDetails }>();
   useEffect(() => {
-    if (name) ask(project, name).then((details) => setLoaded({ name, details }));
+    if (name) detailsOf(project, name).then((details) => setLoaded({ name, details }));
   }, [project, name]);
   return loaded?.name === name ? loaded?.details : undefined;
 }

@@ -1,6 +1,6 @@
 // Reads that show the last answer at once, and ask again after every write and whenever the tab comes back.
 import { useRef } from 'preact/hooks';
-import { apiEvents, apiUrl, fetchReply, isBusy, type Params, type Path, type Reply } from './api';
+import { apiEvents, apiUrl, fetchReply, isUnavailable, type Params, type Path, type Reply } from './api';
 import { useCounter } from './counter';
 import { useListeners } from './listeners';
 
@@ -81,7 +81,8 @@ export function useQuery<P extends Path<'get'>>(
           const keepsData = last.current.url === url && (error.status === 0 || error.status >= 500);
           answers.delete(url);
           last.current = { url, error, data: keepsData ? last.current.data : undefined };
-          if (isBusy(error) || (last.current.data && pollWhile?.(last.current.data))) setTimeout(reloadIfSeen, POLL_MS);
+          if (isUnavailable(error) || (last.current.data && pollWhile?.(last.current.data)))
+            setTimeout(reloadIfSeen, POLL_MS);
           redraw();
         },
       );

@@ -116,11 +116,11 @@ function useCommits(branch: string | undefined) {
 }
 
 function CommitsForm({ query }: { query: URLSearchParams }) {
-  const asked = pick(query, ['base', 'head', 'branch', 'head_branch']);
+  const initial = pick(query, ['base', 'head', 'branch', 'head_branch']);
   const branches = useQuery('/projects/{project}/branches', { project: useProject().project, limit: 200 });
-  const [headBranch, setHeadBranch] = useState(asked.head_branch);
-  const bases = useCommits(asked.branch);
-  const heads = useCommits(headBranch ?? asked.branch);
+  const [headBranch, setHeadBranch] = useState(initial.head_branch);
+  const bases = useCommits(initial.branch);
+  const heads = useCommits(headBranch ?? initial.branch);
   const compare = (values: FormValues) =>
     go(
       hrefWith({ base: values.text('base'), head: values.optional('head') ?? heads[0]?.[0], head_branch: headBranch }),
@@ -131,15 +131,15 @@ function CommitsForm({ query }: { query: URLSearchParams }) {
         label="Base"
         name="base"
         placeholder="head’s nearest ancestors"
-        defaultValue={asked.base}
+        defaultValue={initial.base}
         suggestions={bases}
       />
-      <Input label="Head" name="head" placeholder="the latest commit" defaultValue={asked.head} suggestions={heads} />
+      <Input label="Head" name="head" placeholder="the latest commit" defaultValue={initial.head} suggestions={heads} />
       <Select
         label="Head’s branch"
         name="head_branch"
         choices={[['', 'any'], ...(branches.data?.branches.map(({ name }) => name) ?? [])]}
-        initial={asked.head_branch}
+        initial={initial.head_branch}
         onChange={(branch) => setHeadBranch(branch || undefined)}
       />
     </Form>
@@ -170,10 +170,9 @@ export function ComparePage({ query }: { query: URLSearchParams }) {
   const byVersions = query.get('by') === 'cuda' || query.has('head_cuda');
   const versionList = useQuery('/projects/{project}/cuda-versions', byVersions ? { project, ...branch } : null);
   const versions = versionList.data?.cuda_versions.map(({ cuda }) => cuda).filter(Boolean) ?? [];
-  const asked = pick(query, ['base', 'head', 'head_branch']);
   const sides = byVersions
     ? { base_cuda: versions.at(-2), head_cuda: versions.at(-1), ...pick(query, ['base_cuda', 'head_cuda']) }
-    : asked;
+    : pick(query, ['base', 'head', 'head_branch']);
   const params = { project, ...branch, ...sides, limit: 200 };
   const isReady = !('base_cuda' in sides) || sides.base_cuda;
   const result = useQuery('/projects/{project}/regressions', isReady ? params : null);

@@ -10,7 +10,7 @@ import { Card, Empty, Loaded, PageHeader, Table } from '../components/layout';
 import { MuteFields, MuteTerms, readMute, readScope } from '../components/mute';
 import { Badge, Time } from '../components/text';
 import { attempt, notify } from '../components/toast';
-import { apiUrl, ask, post, type Reply, remove, upload } from '../lib/api';
+import { apiUrl, lookUp, post, type Reply, remove, upload } from '../lib/api';
 import { number, plural } from '../lib/format';
 import { useQuery } from '../lib/query';
 import { useProject } from '../lib/session';
@@ -30,7 +30,7 @@ export function MuteRuleDialog({ match = {} }: { match?: MutePattern }) {
     const terms = readTerms(values);
     const of = JSON.stringify(terms);
     if (preview?.of !== of) {
-      const matches = await ask('/projects/{project}/mute-rules/preview', { project }, terms);
+      const matches = await lookUp('/projects/{project}/mute-rules/preview', { project }, terms);
       // A field may have been edited while the server looked.
       if (of === JSON.stringify(readTerms(new FormValues(form)))) setPreview({ ...matches, of });
       return;

@@ -3,11 +3,11 @@ import type { User } from 'api-schema';
 import { AuditLog, SecretDialog, TokenTable } from '../components/admin';
 import { confirmThen, FormDialog, openDialog } from '../components/dialog';
 import { Button, Form, Input } from '../components/form';
-import { Card, Empty, Loaded, PageHeader, Pager, pageCursor, Table, Tabs } from '../components/layout';
+import { Card, Empty, Loaded, PageHeader, Pager, pageCursor, TabbedPages, Table } from '../components/layout';
 import { Menu } from '../components/menu';
 import { Badge, Time } from '../components/text';
 import { type Body, patch, post, remove } from '../lib/api';
-import { capitalize, relativeTime, words } from '../lib/format';
+import { relativeTime } from '../lib/format';
 import { useQuery } from '../lib/query';
 import { go, href } from '../lib/router';
 import { useMe } from '../lib/session';
@@ -170,21 +170,12 @@ function Audit({ query }: { query: URLSearchParams }) {
 
 const TABS = { users: Users, 'new-project': NewProject, 'worker-tokens': WorkerTokens, 'audit-log': Audit };
 
-export function ServerPage({ tab = 'users', query }: { tab?: string; query: URLSearchParams }) {
-  const Tab = Object.entries(TABS).find(([name]) => name === tab)?.[1] ?? Users;
+export function ServerPage({ tab, query }: { tab?: string; query: URLSearchParams }) {
   if (!useMe().server_admin) return <Empty title="Only the server’s admins can open this page" />;
   return (
     <div class="narrow-page">
       <PageHeader title="Server" />
-      <Tabs
-        label="Server"
-        tabs={Object.keys(TABS).map((name) => ({
-          name: capitalize(words(name)),
-          href: href(['server', name]),
-          current: name === tab,
-        }))}
-      />
-      <Tab query={query} />
+      <TabbedPages label="Server" pages={TABS} tab={tab} query={query} hrefOf={(name) => href(['server', name])} />
     </div>
   );
 }

@@ -4,7 +4,7 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { Button, Form, Input } from '../components/form';
 import { Loaded, Notice } from '../components/layout';
-import { ask, get, post, type Reply } from '../lib/api';
+import { get, lookUp, post, type Reply } from '../lib/api';
 import { forgetAnswers } from '../lib/query';
 import { href, redirect, useTitle } from '../lib/router';
 
@@ -107,7 +107,7 @@ function Acceptance({ code, project, me }: { code: string; project: string; me?:
 export function InvitePage({ code, me }: { code: string; me?: Me }) {
   const [offer, setOffer] = useState<{ data?: Reply<'post', '/invitation'>; error?: Error }>({});
   const reload = () =>
-    void ask('/invitation', {}, { code }).then(
+    void lookUp('/invitation', {}, { code }).then(
       (data) => setOffer({ data }),
       (error) => setOffer({ error }),
     );

@@ -84,7 +84,7 @@ function ReproducerItem({ reproducer }: { reproducer: Reproducer }) {
   );
 }
 
-const isBusy = (reproducer: Reproducer) =>
+const hasWorkLeft = (reproducer: Reproducer) =>
   reproducer.grid.pending > 0 || !reproducer.grid.cells.length || isReducing(reproducer);
 
 export function Replays({ issue }: { issue: number }) {
@@ -92,7 +92,7 @@ export function Replays({ issue }: { issue: number }) {
   const query = useQuery(
     '/projects/{project}/issues/{issue}/reproducers',
     { project, issue },
-    { live: true, pollWhile: ({ reproducers }) => reproducers.some(isBusy) },
+    { live: true, pollWhile: ({ reproducers }) => reproducers.some(hasWorkLeft) },
   );
   const [sent, setSent] = useState<number>();
   const attach = async (files: File[]) => {

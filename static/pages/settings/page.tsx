@@ -1,10 +1,9 @@
 import { AuditLog } from '../../components/admin';
 import { confirmThen, FormDialog, openDialog } from '../../components/dialog';
 import { Button, Form, Input } from '../../components/form';
-import { Card, PageHeader, pageCursor, Tabs } from '../../components/layout';
+import { Card, PageHeader, pageCursor, TabbedPages } from '../../components/layout';
 import { notify } from '../../components/toast';
 import { patch, remove } from '../../lib/api';
-import { capitalize, words } from '../../lib/format';
 import { useQuery } from '../../lib/query';
 import { useProject } from '../../lib/session';
 import { Members } from './members';
@@ -146,20 +145,16 @@ const TABS = { general: General, members: Members, tokens: Tokens, webhooks: Web
 export function SettingsPage({ tab, query }: { tab?: string; query: URLSearchParams }) {
   const { may, link, settings } = useProject();
   const isAdmin = may('administer-project');
-  const tabs = Object.entries(TABS).filter(([name]) => isAdmin || name === 'members');
-  const [current, Tab] = tabs.find(([name]) => name === tab) ?? tabs[0] ?? ['members', Members];
   return (
     <div class="narrow-page">
       <PageHeader title="Settings" note={!isAdmin && `You are a ${settings.role} here. Only admins change settings.`} />
-      <Tabs
+      <TabbedPages
         label="Settings"
-        tabs={tabs.map(([name]) => ({
-          name: capitalize(words(name)),
-          href: link(['settings', name]),
-          current: name === current,
-        }))}
+        pages={isAdmin ? TABS : { members: Members }}
+        tab={tab}
+        query={query}
+        hrefOf={(name) => link(['settings', name])}
       />
-      <Tab query={query} />
     </div>
   );
 }
