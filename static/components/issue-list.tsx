@@ -76,6 +76,7 @@ export function Sparkline({ hits }: { hits: number[] }) {
   );
 }
 
+/** An issue's status depends on the branch, so a link carries the one that the issue was shown on. */
 export function useIssueLink() {
   const { link, branchParam } = useProject();
   return ({ id, branch }: { id: number; branch?: string }) => link(['issues', id], { branch: branchParam(branch) });

@@ -1,8 +1,8 @@
 // A report at a glance.
 import type { Finding, Labels, ReportRow } from 'api-schema';
 import { capitalize, kindName } from '../lib/format';
-import { useProject } from '../lib/session';
 import { isHostTool } from '../lib/tools';
+import { useIssueLink } from './issue-list';
 import { Badge } from './text';
 
 const MAX_ISSUE_LINKS = 4;
@@ -19,12 +19,13 @@ export function OutcomeBadge({ report }: { report: Pick<ReportRow, 'outcome' | '
   );
 }
 
-export function IssueLinks({ ids }: { ids: number[] }) {
-  const { link } = useProject();
+export function IssueLinks({ report }: { report: ReportRow }) {
+  const issueLink = useIssueLink();
+  const ids = report.issues;
   return (
     <span class="links">
       {ids.slice(0, MAX_ISSUE_LINKS).map((id) => (
-        <a key={id} href={link(['issues', id])}>
+        <a key={id} href={issueLink({ id, branch: report.labels.branch })}>
           #{id}
         </a>
       ))}

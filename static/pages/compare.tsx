@@ -26,7 +26,7 @@ const GROUPS = {
 const GROUP_NAMES = Object.keys(GROUPS) as (keyof typeof GROUPS)[];
 const REPORT_REFS = ['last_clean', 'first_bad', 'first_clean'] as const;
 
-function ComparedRow({ issue, branch, brief }: { issue: ComparedIssue; branch?: string; brief: boolean }) {
+function ComparedRow({ issue, branch, brief }: { issue: ComparedIssue; branch: string; brief: boolean }) {
   // The issue's own reason speaks of the first lane.
   const doubts = issue.lanes.filter(({ reason }) => reason).slice(1);
   const reports = REPORT_REFS.flatMap((name) => (issue[name] ? { label: words(name), at: issue[name] } : []));
@@ -92,7 +92,7 @@ function Comparison({ result }: { result: Regressions }) {
                 brief={name === 'persisting'}
                 key={issue.id}
                 issue={issue}
-                branch={result.head ? undefined : result.branch}
+                branch={issue.lanes[0]?.lane.branch ?? result.branch}
               />
             ))}
             {result.counts[name] > result[name].length && (

@@ -67,7 +67,7 @@ export function ReportsPage({ query }: { query: URLSearchParams }) {
                         </span>
                       </td>
                       <td>{report.labels.commit && <Commit name={report.labels.commit} />}</td>
-                      <td>{report.issues.length > 0 && <IssueLinks ids={report.issues} />}</td>
+                      <td>{report.issues.length > 0 && <IssueLinks report={report} />}</td>
                       <td class="muted">{bytes(report.log_size)}</td>
                       <td>
                         <Time at={report.received_at} />

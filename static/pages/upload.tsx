@@ -4,6 +4,7 @@ import { Snippet } from '../components/copy';
 import { FileDrop } from '../components/file-drop';
 import { useFilterValues } from '../components/filters';
 import { Button, Form, type FormValues, Input, Select } from '../components/form';
+import { useIssueLink } from '../components/issue-list';
 import { Card, Notice, PageHeader } from '../components/layout';
 import { findingName, OutcomeBadge } from '../components/report-parts';
 import { notifyFailure } from '../components/toast';
@@ -36,12 +37,12 @@ export function CiCommands() {
 }
 
 function Result({ report }: { report: Report }) {
-  const { link } = useProject();
+  const issueLink = useIssueLink();
   const findings = report.findings.filter((finding) => finding.issue);
   return (
     <>
       {findings.slice(0, MAX_FINDINGS_SHOWN).map((finding, index) => (
-        <a key={index} class="clip block" href={link(['issues', finding.issue ?? 0])}>
+        <a key={index} class="clip block" href={issueLink({ id: finding.issue ?? 0, branch: report.labels.branch })}>
           #{finding.issue} {findingName(finding)}
         </a>
       ))}

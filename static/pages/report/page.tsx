@@ -5,6 +5,7 @@ import { CancelButton, Dialog, openDialog } from '../../components/dialog';
 import { AccessPicture, Hints, RanIn, RecordText, Samples } from '../../components/evidence';
 import { Button, Form } from '../../components/form';
 import { Icon } from '../../components/icon';
+import { useIssueLink } from '../../components/issue-list';
 import { Card, Empty, Facts, Loaded, Notice, PageHeader } from '../../components/layout';
 import { findingName, laneSetting, OutcomeBadge } from '../../components/report-parts';
 import { StackList } from '../../components/stacks';
@@ -46,7 +47,7 @@ function FindingDialog({ report, index }: { report: Report; index: number }) {
 }
 
 function Findings({ report, jump }: { report: Report; jump: (line: number) => void }) {
-  const { link } = useProject();
+  const issueLink = useIssueLink();
   return (
     <Card title="Findings" count={report.findings.length} flush>
       {!report.findings.length && <Empty>The log shows no fault.</Empty>}
@@ -59,7 +60,9 @@ function Findings({ report, jump }: { report: Report; jump: (line: number) => vo
                 <strong>{findingName(finding)}</strong>
               </Button>
               <Meta>
-                {finding.issue && <a href={link(['issues', finding.issue])}>Issue #{finding.issue}</a>}
+                {finding.issue && (
+                  <a href={issueLink({ id: finding.issue, branch: report.labels.branch })}>Issue #{finding.issue}</a>
+                )}
                 {finding.follow_on && <Badge title="It only repeats an earlier fault or error.">follow-on</Badge>}
                 {place.file && <code class="clip">{fileAndLine(place)}</code>}
                 <span>{plural(finding.count, 'record')}</span>

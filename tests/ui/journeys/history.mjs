@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { capture } from '../../support/server.mjs';
+import { file } from './seed.mjs';
 
 /** Uploads one run of each test at a commit: the capture that it names, or an empty log for null. */
 async function night(server, project, day, tests, labels = {}) {
@@ -49,6 +50,24 @@ export default {
     await admin.click('Retire', admin.page.getByRole('row', { name: /^c memcheck/ }));
     await admin.sees('Restore');
     await admin.audit();
+  },
+
+  async 'a pull request’s regression opens on its branch from every page'({ server, project, admin }) {
+    await night(server, project, 1, { a: 'off-by-one' });
+    await night(server, project, 2, { a: 'clean' });
+    await admin.open(`p/${project}/upload`);
+    await admin.choose(file('a.log', capture('off-by-one')));
+    await admin.fill({ Test: 'a', Branch: 'pr/1', Commit: 'c3'.repeat(20) });
+    await admin.page.getByRole('button', { name: 'Upload' }).click();
+    const linksToBranch = async (name) =>
+      assert.match(await admin.page.getByRole('link', { name }).first().getAttribute('href'), /\?branch=pr%2F1$/);
+    await linksToBranch(/^#\d+ Out/);
+    await admin.page.getByRole('link', { name: /^Report \d+/ }).click();
+    await linksToBranch(/^Issue #/);
+    await admin.click('Reports');
+    await linksToBranch(/^#\d+$/);
+    await admin.open(`p/${project}/compare?base=c2c2c2c&head=c3c3c3c`);
+    await linksToBranch('Out-of-bounds write in fill');
   },
 
   async 'a default branch without reports offers the one that has them'({ server, project, admin }) {
