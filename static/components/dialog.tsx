@@ -8,12 +8,12 @@ import { Icon } from './icon';
 
 const dialogs = new EventTarget();
 
-/** Shows a component that renders a Dialog, in place of the one that is open. */
-export function openDialog(dialog: VNode | undefined) {
-  dialogs.dispatchEvent(new CustomEvent('open', { detail: dialog }));
-}
+const show = (dialog: VNode | undefined) => void dialogs.dispatchEvent(new CustomEvent('open', { detail: dialog }));
 
-export const closeDialog = () => openDialog(undefined);
+/** Shows a component that renders a Dialog, in place of the one that is open. */
+export const openDialog = (dialog: VNode) => show(dialog);
+
+export const closeDialog = () => show(undefined);
 
 export function DialogHost() {
   const [dialog, setDialog] = useState<VNode>();

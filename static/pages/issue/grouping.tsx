@@ -2,7 +2,7 @@
 import type { Site } from 'api-schema';
 import { useState } from 'preact/hooks';
 import { WithCommits } from '../../components/commit';
-import { openDialog } from '../../components/dialog';
+import { confirmThen, openDialog } from '../../components/dialog';
 import { Button } from '../../components/form';
 import { IssueSummary } from '../../components/issue-list';
 import { Card, Loaded } from '../../components/layout';
@@ -22,8 +22,19 @@ export function Suggestions({ issue }: { issue: number }) {
   const { project, may } = useProject();
   const mergePair = useMergePair();
   const query = useQuery('/projects/{project}/issues/{issue}/suggestions', { project, issue });
-  const dismiss = (other: number) =>
-    remove('/projects/{project}/issues/{issue}/suggestions/{other}', { project, issue, other });
+  const merge = async (other: number) => {
+    const question = await mergePair(issue, other);
+    if (question) openDialog(question);
+  };
+  const askToDismiss = (other: number) =>
+    confirmThen(
+      {
+        title: `Stop suggesting #${other}?`,
+        text: 'The suggestion goes for good, from both issues. You can still merge them by number.',
+        action: 'Dismiss',
+      },
+      () => remove('/projects/{project}/issues/{issue}/suggestions/{other}', { project, issue, other }),
+    );
   if (!query.error && !query.data?.suggestions.length) return null;
   return (
     <Card title="Suggested merges" note="These may be the same bug." flush>
@@ -39,11 +50,11 @@ export function Suggestions({ issue }: { issue: number }) {
                 </IssueSummary>
                 {may('triage') && (
                   <span class="row">
-                    <Button look="small" onClick={() => mergePair(issue, other).then(openDialog)}>
+                    <Button look="small" onClick={() => merge(other)}>
                       Merge
                     </Button>
-                    <Button look="small" onClick={() => dismiss(other)}>
-                      Dismiss
+                    <Button look="small" onClick={() => askToDismiss(other)}>
+                      Dismiss…
                     </Button>
                   </span>
                 )}

@@ -40,7 +40,8 @@ function useCursor(issues: IssueRow[]) {
 }
 
 export function IssueTable({ issues, total }: { issues: IssueRow[]; total: number }) {
-  const mayTriage = useProject().may('triage');
+  const { project, may } = useProject();
+  const mayTriage = may('triage');
   const [selectedIds, setSelectedIds] = useState<number[]>([]);
   const cursor = useCursor(issues);
   const { current } = cursor;
@@ -68,7 +69,7 @@ export function IssueTable({ issues, total }: { issues: IssueRow[]; total: numbe
           <TriageBar issues={selected.length || !current ? selected : [current]} keysOnly={!selected.length} />
         )}
         {selected.length > 1 && (
-          <Button icon="merge" onClick={() => openDialog(<MergeQuestion issues={selected} />)}>
+          <Button icon="merge" onClick={() => openDialog(<MergeQuestion project={project} issues={selected} />)}>
             Merge
           </Button>
         )}

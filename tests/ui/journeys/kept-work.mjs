@@ -133,6 +133,42 @@ export default {
     assert.equal(await admin.field('Reason').inputValue(), 'Benign');
   },
 
+  async 'a merge asks before it widens a mute, and so does dismissing its suggestion'({ server, project, admin }) {
+    const ids = [];
+    for (const name of ['unrolled.a', 'unrolled.b']) {
+      const { findings } = await server.upload(project, capture(name, '13.0-release'), { commit: 'a' });
+      ids.push(findings[0].issue);
+    }
+    const mute = (id, mute) => server.call('PATCH', `${project}/issues/${id}`, { json: { mute } });
+    await mute(ids[0], { reason: 'Everywhere' });
+    await mute(ids[1], { reason: 'Old toolkit', scope: { cuda: '12.4' } });
+    await admin.open(`p/${project}/issues/${ids[1]}`);
+    await admin.click('Merge');
+    await admin.sees(`#${ids[0]} is muted: “Everywhere” In every lane`);
+    await admin.click('Cancel');
+    await admin.click('Dismiss…');
+    await admin.sees('The suggestion goes for good');
+    await admin.click('Cancel');
+
+    await admin.click('More');
+    await admin.click('Merge with another issue…');
+    await admin.fill({ 'With issue': '#99' });
+    await admin.press('Escape');
+    await admin.click('More');
+    await admin.click('Merge with another issue…');
+    assert.equal(await admin.field('With issue').inputValue(), '#99');
+    await admin.press('Escape');
+
+    // A merge that asks nothing leaves alone the dialog that was opened while it ran.
+    await mute(ids[0], { reason: 'Also old', scope: { cuda: '12.4' } });
+    const release = await admin.hold(/\/merge$/);
+    await admin.click('Merge');
+    await admin.press('?');
+    await release();
+    await admin.sees(`has been merged into #${ids[0]}.`);
+    await admin.seesExactly('dialog h2', ['Keyboard shortcuts']);
+  },
+
   async 'no click takes away a role or a password unasked'({ server, project, admin }) {
     await addMember(server, project, 'keeper', 'admin');
     await admin.open(`p/${project}/settings/members`);
