@@ -1,6 +1,7 @@
 import type { ButtonHTMLAttributes, ComponentChildren, InputHTMLAttributes, TargetedSubmitEvent } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
 import { isEdited, useDraft } from '../lib/drafts';
+import { pageCaughtUp } from '../lib/query';
 import { Icon, type IconName } from './icon';
 import { Notice } from './layout';
 import { attempt } from './toast';
@@ -8,7 +9,7 @@ import { attempt } from './toast';
 interface ButtonProps extends Omit<ButtonHTMLAttributes<HTMLButtonElement>, 'onClick' | 'class'> {
   look?: 'primary' | 'danger' | 'small' | 'link';
   icon?: IconName;
-  /** A failure is shown in a toast, and further clicks are ignored until it has ended. */
+  /** A failure is shown in a toast, and further clicks are ignored until the page shows the result. */
   onClick: () => unknown;
 }
 
@@ -18,10 +19,17 @@ export function Button({ look, icon, onClick, children, ...attributes }: ButtonP
     if (busy) return;
     setBusy(true);
     await attempt(onClick);
+    await pageCaughtUp();
     setBusy(false);
   };
   return (
-    <button type="button" class={look === 'link' ? look : `button ${look ?? ''}`} onClick={click} {...attributes}>
+    <button
+      type="button"
+      class={look === 'link' ? look : `button ${look ?? ''}`}
+      aria-disabled={busy}
+      onClick={click}
+      {...attributes}
+    >
       {icon && <Icon name={icon} />}
       {children}
     </button>

@@ -14,14 +14,33 @@ interface Toast {
 const SHOWN_MS = 10000;
 const toasts = new EventTarget();
 
-function show(toast: Toast | undefined) {
+/** The message of the last change, for as long as its Undo is on offer. */
+let undoable: Toast | undefined;
+
+function draw(toast: Toast | undefined) {
   toasts.dispatchEvent(new CustomEvent('show', { detail: toast }));
 }
 
-export const dismissToast = () => show(undefined);
+function show(toast: Toast | undefined) {
+  undoable = toast?.undo && !toast.failed ? toast : undefined;
+  draw(toast);
+}
+
+const dismissToast = () => show(undefined);
+
+/** For while a change is on its way, when Undo would take back the one before it. */
+export const suspendToast = () => draw(undefined);
 
 export function notify(text: string, undo?: Toast['undo']) {
   show({ text, undo });
+}
+
+/** An action that did nothing leaves the last change's Undo on offer. */
+export function notifyNoChange(caveat = '') {
+  draw({
+    text: `Nothing has changed.${caveat}${undoable ? ` Before that: ${undoable.text}` : ''}`,
+    undo: undoable?.undo,
+  });
 }
 
 /** It shows until the next change succeeds, or the person goes elsewhere. */
@@ -45,6 +64,8 @@ export function ToastHost() {
     toasts.addEventListener('show', (event) => setToast((event as CustomEvent<Toast>).detail), { signal });
     apiEvents.addEventListener('change', dropFailure, { signal });
     onNavigation(dropFailure, signal);
+    // An Undo doesn't pass to whoever signs in next.
+    signal.addEventListener('abort', dismissToast);
   }, []);
   useLayoutEffect(() => {
     if (!toast || toast.failed) return;

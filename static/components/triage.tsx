@@ -9,7 +9,7 @@ import { closeDialog, Dialog, FormDialog, openDialog } from './dialog';
 import { Button, Input, TextArea } from './form';
 import { Menu, type MenuItem, MenuItems } from './menu';
 import { MuteFields, readMute } from './mute';
-import { attempt, dismissToast, notify } from './toast';
+import { attempt, notify, notifyNoChange, suspendToast } from './toast';
 
 export const PRIORITIES = ['urgent', 'high', 'normal', 'low'] as const;
 
@@ -102,12 +102,13 @@ export function useTriage(issues: IssueHead[]) {
   const branch = all((issue) => issue.branch === issues[0]?.branch) ? issues[0]?.branch : undefined;
 
   const apply: Apply = async (wanted, done) => {
-    // Until the reply comes, Undo would take back the change before this one.
-    dismissToast();
+    suspendToast();
     const reply = await patch('/projects/{project}/issues', { project, branch }, { ids, ...wanted });
     const { change } = reply;
     const undo = change ? () => remove('/projects/{project}/triage-changes/{change}', { project, change }) : undefined;
-    notify(`${change || wanted.comment ? done : 'Nothing has changed.'}${caveat(wanted, reply.issues)}`, undo);
+    const note = caveat(wanted, reply.issues);
+    if (change || wanted.comment) notify(`${done}${note}`, undo);
+    else notifyNoChange(note);
   };
   const assign = (assignee: string | null) => apply({ assignee }, `Assigned ${subject} to ${assignee ?? 'nobody'}.`);
 

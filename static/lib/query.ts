@@ -1,5 +1,5 @@
 // Reads that show the last answer at once, and ask again after every write and whenever the tab comes back.
-import { useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { apiEvents, apiUrl, fetchReply, isUnavailable, type Params, type Path, type Reply } from './api';
 import { useCounter } from './counter';
 import { useListeners } from './listeners';
@@ -30,6 +30,20 @@ export function remember<K, V>(map: Map<K, V>, key: K, value: V, maxSize: number
   map.delete(key);
   map.set(key, value);
   if (map.size > maxSize) map.delete(map.keys().next().value as K);
+}
+
+/** The queries that have had no answer since the last write, and those who wait for them. */
+const behind = new Set<object>();
+const waiting: (() => void)[] = [];
+
+function markCaughtUp(query: object) {
+  behind.delete(query);
+  if (!behind.size) for (const resume of waiting.splice(0)) resume();
+}
+
+/** Waits until the page shows what the last write has changed. */
+export async function pageCaughtUp() {
+  if (behind.size) await new Promise<void>((resume) => waiting.push(resume));
 }
 
 /** For a change of user. */
@@ -64,8 +78,12 @@ export function useQuery<P extends Path<'get'>>(
       if (!url) return;
       const reloadIfSeen = () => signal.aborted || document.hidden || reload();
       if (live) setTimeout(reloadIfSeen, LIVE_MS);
-      // Whoever made the change goes first, and may leave the page of what it has deleted.
-      apiEvents.addEventListener('change', () => setTimeout(reload), { signal });
+      const onWrite = () => {
+        behind.add(last);
+        // Whoever made the change goes first, and may leave the page of what it has deleted.
+        setTimeout(reload);
+      };
+      apiEvents.addEventListener('change', onWrite, { signal });
       document.addEventListener('visibilitychange', reloadIfSeen, { signal });
       fetchReply(url, { signal }).then(
         (data) => {
@@ -74,6 +92,7 @@ export function useQuery<P extends Path<'get'>>(
           last.current = { url, data: data as Data };
           if (pollWhile?.(data as Data)) setTimeout(reloadIfSeen, POLL_MS);
           redraw();
+          markCaughtUp(last);
         },
         (error) => {
           if (signal.aborted) return;
@@ -84,11 +103,13 @@ export function useQuery<P extends Path<'get'>>(
           if (isUnavailable(error) || (last.current.data && pollWhile?.(last.current.data)))
             setTimeout(reloadIfSeen, POLL_MS);
           redraw();
+          markCaughtUp(last);
         },
       );
     },
     [url, round],
   );
+  useLayoutEffect(() => () => markCaughtUp(last), [url]);
 
   if (url && last.current.url === url) return { ...last.current, outdated: false, reload };
   const known = url ? (answers.get(url) as Data | undefined) : undefined;

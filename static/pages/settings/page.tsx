@@ -2,7 +2,7 @@ import { AuditLog } from '../../components/admin';
 import { confirmThen, FormDialog, openDialog } from '../../components/dialog';
 import { Button, Form, Input } from '../../components/form';
 import { Card, PageHeader, pageCursor, TabbedPages } from '../../components/layout';
-import { notify } from '../../components/toast';
+import { notify, notifyNoChange } from '../../components/toast';
 import { patch, remove } from '../../lib/api';
 import { useQuery } from '../../lib/query';
 import { useProject } from '../../lib/session';
@@ -85,7 +85,7 @@ function General() {
               ticket_url: values.text('ticket_url') || null,
               protected_branches: values.words('protected_branches'),
             });
-            if (!Object.keys(changes).length) return notify('Nothing has changed.');
+            if (!Object.keys(changes).length) return notifyNoChange();
             await patch('/projects/{project}', { project }, changes);
             // The fields follow the stored settings again.
             form.reset();

@@ -94,10 +94,11 @@ export default {
     const writes = [];
     admin.page.on('request', (request) => request.method() === 'GET' || writes.push(request.method()));
     const button = (name) => admin.page.getByRole('button', { name, exact: true }).first();
+    const ready = (name) => () => admin.page.getByRole('button', { name, exact: true, disabled: false }).waitFor();
     await admin.open(`p/${project}/issues/${issue.id}`);
-    await admin.clickTwice(button('Resolve'), () => button('Unresolve').waitFor());
+    await admin.clickTwice(button('Resolve'), ready('Unresolve'));
     await admin.click('Lanes');
-    await admin.clickTwice(button('Retire'), () => button('Restore').waitFor());
+    await admin.clickTwice(button('Retire'), ready('Restore'));
     await admin.click('Issues');
     await admin.sees('1 issue');
     assert.deepEqual(writes, ['PATCH', 'PUT']);

@@ -146,8 +146,15 @@ export default {
     await admin.sees('Only on CUDA 13.0; expires in 7 d.');
 
     // Resolving lifts the mute, so undoing that must bring it back.
+    await admin.waitForReplies();
+    const redraw = await admin.hold(new RegExp(`/issues/${issue.id}$`));
     await admin.click('Resolve');
+    await admin.sees(`Resolved #${issue.id}.`);
+    assert.equal(await admin.page.getByRole('button', { name: 'Resolve' }).getAttribute('aria-disabled'), 'true');
+    await redraw();
     await admin.sees('Unresolve');
+    await admin.press('r');
+    await admin.sees(`Nothing has changed. Before that: Resolved #${issue.id}.`);
     await admin.click('Undo');
     await admin.sees('Benign until the rewrite', admin.page.locator('.notice'));
     await admin.click('Unmute');
