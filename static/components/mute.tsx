@@ -15,24 +15,17 @@ const EXPIRIES = [
   ['', 'Never'],
 ] as const;
 
-/** The choice of expiry that leaves a mute's as it is. */
-const AS_BEFORE = 'as-before';
-
 /** With `mute`, the fields start from its terms. */
 export function MuteFields({ mute }: { mute?: Mute }) {
   const known = useFilterValues();
   const expiries: readonly Choice[] = mute?.expires_at
-    ? [[AS_BEFORE, dateTime(mute.expires_at)], ...EXPIRIES]
+    ? [['as-before', dateTime(mute.expires_at)], ...EXPIRIES]
     : EXPIRIES;
+  const initialExpiry = mute ? (mute.expires_at ? 'as-before' : '') : '30';
   return (
     <>
       <Input label="Reason" name="reason" defaultValue={mute?.reason} required />
-      <Select
-        label="Expires"
-        name="days"
-        choices={expiries}
-        initial={mute ? (mute.expires_at ? AS_BEFORE : '') : '30'}
-      />
+      <Select label="Expires" name="expires_at" choices={expiries} initial={initialExpiry} />
       <details open={SCOPE_NAMES.some((name) => mute?.scope[name])}>
         <summary>Only in some lanes</summary>
         <div class="field-grid">
@@ -54,14 +47,22 @@ export function MuteFields({ mute }: { mute?: Mute }) {
 
 export const readScope = (values: FormValues): MuteScope => values.filled(SCOPE_NAMES);
 
-export function readMute(values: FormValues, before?: Mute): MuteRequest {
-  const days = values.text('days');
-  const chosen = days ? now() + Number(days) * DAY : null;
-  return {
-    reason: values.text('reason'),
-    expires_at: days === AS_BEFORE ? before?.expires_at : chosen,
-    scope: readScope(values),
-  };
+export function readMute(values: FormValues): MuteRequest {
+  const days = Number(values.text('expires_at'));
+  return { reason: values.text('reason'), expires_at: days ? now() + days * DAY : null, scope: readScope(values) };
+}
+
+/** Gives a function that makes the form's edits to a mute, or nothing if no field was edited. */
+export function readMuteEdits(values: FormValues) {
+  const edits = values.edited(readMute(values));
+  const scopeEdits = values.edited(readScope(values));
+  if (!Object.keys({ ...edits, ...scopeEdits }).length) return;
+  return ({ reason, expires_at, scope }: Mute): MuteRequest => ({
+    reason,
+    expires_at,
+    ...edits,
+    scope: { ...scope, ...scopeEdits },
+  });
 }
 
 export function MuteTerms({ mute }: { mute: Pick<Mute, 'scope' | 'expires_at'> }) {

@@ -1,14 +1,14 @@
 // The triage buttons and their keys, for one issue or a selection.
 import type { IssueHead, TriageChange } from 'api-schema';
-import { patch, remove } from '../lib/api';
+import { get, patch, remove } from '../lib/api';
 import { capitalize, plural } from '../lib/format';
 import { moveAmongButtons, useKeys } from '../lib/keys';
 import { useQuery } from '../lib/query';
 import { useMe, useProject } from '../lib/session';
 import { closeDialog, Dialog, FormDialog, openDialog } from './dialog';
-import { Button, Input, TextArea } from './form';
+import { Button, type FormValues, Input, TextArea } from './form';
 import { Menu, type MenuItem, MenuItems } from './menu';
-import { MuteFields, readMute } from './mute';
+import { MuteFields, readMute, readMuteEdits } from './mute';
 import { attempt, notify, notifyNoChange, suspendToast } from './toast';
 
 export const PRIORITIES = ['urgent', 'high', 'normal', 'low'] as const;
@@ -45,16 +45,27 @@ function Picker({ title, issues, of }: { title: string; issues: IssueHead[]; of:
 }
 
 function MuteDialog({ subject, issues, apply }: { subject: string; issues: IssueHead[]; apply: Apply }) {
+  const { project } = useProject();
   const [first] = issues;
   const mute = first && issues.length === 1 ? ownMute(first) : undefined;
   const replaced = issues.length > 1 ? issues.filter(ownMute).length : 0;
   const title = mute ? `Change the mute of ${subject}` : `Mute ${subject}`;
+  const done = `Saved the mute of ${subject}.`;
+  const save = async (values: FormValues) => {
+    if (!first || !mute) return apply({ mute: readMute(values) }, done);
+    const edit = readMuteEdits(values);
+    if (!edit) return notifyNoChange();
+    // The API replaces a mute whole, and a colleague may have changed it since the page was loaded.
+    const current = ownMute(await get('/projects/{project}/issues/{issue}', { project, issue: first.id }));
+    if (!current) throw new Error('Somebody has lifted this mute meanwhile.');
+    await apply({ mute: edit(current) }, done);
+  };
   return (
     <FormDialog
       title={title}
       action={mute ? 'Save' : 'Mute'}
       draft={`mute ${issues.map(({ id }) => id)}`}
-      onSubmit={(values) => apply({ mute: readMute(values, mute) }, `Saved the mute of ${subject}.`)}
+      onSubmit={save}
     >
       <p class="muted">
         A muted issue doesn’t fail the gate. Its hits are still counted.
@@ -73,12 +84,16 @@ function TicketDialog({ subject, issues, apply }: { subject: string; issues: Iss
   const tickets = new Set(issues.map(({ triage }) => triage.ticket));
   const [shared] = tickets.size === 1 ? tickets : [];
   const replaced = shared ? [] : issues.filter(({ triage }) => triage.ticket);
+  const save = (values: FormValues) => {
+    const change = values.edited({ ticket: values.text('ticket') || null });
+    return 'ticket' in change ? apply(change, `Saved the ticket of ${subject}.`) : notifyNoChange();
+  };
   return (
     <FormDialog
       title={`Ticket of ${subject}`}
       action="Save"
       draft={`ticket ${issues.map(({ id }) => id)}`}
-      onSubmit={(values) => apply({ ticket: values.text('ticket') || null }, `Saved the ticket of ${subject}.`)}
+      onSubmit={save}
     >
       <Input label="Link" name="ticket" type="url" defaultValue={shared ?? ''} required={!shared} />
       {replaced.map(({ id, triage }) => (

@@ -105,6 +105,34 @@ export default {
     assert.deepEqual([default_branch, source_url], ['trunk', 'https://git.example/{commit}/{file}']);
   },
 
+  async 'a mute or a ticket keeps what a colleague has changed in it'({ server, project, admin }) {
+    const [issue] = await seedIssues(server, project, ['race']);
+    const change = (json) => server.call('PATCH', `${project}/issues/${issue.id}`, { json });
+    await change({ mute: { reason: 'Noise' }, ticket: 'https://tracker.example/1' });
+    await admin.open(`p/${project}/issues/${issue.id}`);
+    await admin.sees('Muted by');
+    const expires_at = 4_000_000_000;
+    await change({
+      mute: { reason: 'Noise', scope: { test: 'race' }, expires_at },
+      ticket: 'https://tracker.example/2',
+    });
+    await admin.press('m');
+    await admin.click('Save');
+    await admin.sees('Nothing has changed.');
+    await admin.click('More');
+    await admin.click('Link a ticket…');
+    await admin.click('Save');
+    await admin.press('m');
+    await admin.fill({ Reason: 'See the ticket' });
+    await admin.click('Save');
+    await admin.sees('Saved the mute');
+    const { mutes, ticket } = await triageOf(server, project, issue);
+    assert.deepEqual(
+      [mutes[0].reason, mutes[0].scope, mutes[0].expires_at, ticket],
+      ['See the ticket', { test: 'race' }, expires_at, 'https://tracker.example/2'],
+    );
+  },
+
   async 'what would take a ticket, a mute or an issue with it says so first'({ server, project, admin }) {
     const [race, leak] = await seedIssues(server, project, ['race', 'leak']);
     const ticket = 'https://tracker.example/41';
