@@ -149,6 +149,16 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
   );
 }
 
+/** What answers the previous filter is dimmed and out of reach, since it isn't what the page now says it shows. */
+function Answer({ outdated, children }: { outdated?: boolean; children: ComponentChildren }) {
+  if (outdated === undefined) return children;
+  return (
+    <div class="answer" inert={outdated}>
+      {children}
+    </div>
+  );
+}
+
 /** Shows a query's answer, or that it is loading, or why it failed. */
 export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ComponentChildren }) {
   return (
@@ -159,7 +169,7 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children: (dat
         ) : (
           <Failure error={query.error} retry={query.reload} />
         ))}
-      {query.data !== undefined && children(query.data)}
+      {query.data !== undefined && <Answer outdated={query.outdated}>{children(query.data)}</Answer>}
       {query.data === undefined && !query.error && <div class="loading" role="status" aria-label="Loading" />}
     </>
   );

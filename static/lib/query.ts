@@ -7,14 +7,15 @@ import { useListeners } from './listeners';
 export interface Query<T> {
   data?: T;
   error?: Error;
-  /** The data is that of the previous parameters, kept so that a list doesn't blink while it is filtered. */
-  outdated: boolean;
+  /** Only with `keepPrevious`: whether the data is still that of the previous parameters. */
+  outdated?: boolean;
   reload(): void;
 }
 
 interface Options<T> {
   /** While this holds of the answer, the server is still working on it. */
   pollWhile?: (data: T) => boolean;
+  /** Shows the answer to the previous parameters meanwhile, so that a list doesn't blink while it is filtered. */
   keepPrevious?: boolean;
   /** Asks again every minute, for a page that is left open. */
   live?: boolean;
@@ -111,8 +112,9 @@ export function useQuery<P extends Path<'get'>>(
   );
   useLayoutEffect(() => () => markCaughtUp(last), [url]);
 
-  if (url && last.current.url === url) return { ...last.current, outdated: false, reload };
-  const known = url ? (answers.get(url) as Data | undefined) : undefined;
-  const previous = url && keepPrevious ? last.current.data : undefined;
-  return { data: known ?? previous, outdated: !known && !!previous, reload };
+  const isAnswered = url && last.current.url === url;
+  const { data, error } = isAnswered ? last.current : { data: answers.get(url ?? '') as Data | undefined };
+  if (!keepPrevious) return { data, error, reload };
+  const previous = url && !data ? last.current.data : undefined;
+  return { data: data ?? previous, error, outdated: !!previous, reload };
 }

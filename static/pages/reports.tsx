@@ -36,7 +36,7 @@ export function ReportsPage({ query }: { query: URLSearchParams }) {
         <LinkedFilter query={query} name="issue" label="Issue" show={(id) => `#${id}`} />
         {isFiltered && <a href={link(['reports'])}>Clear</a>}
       </search>
-      <div class="card" aria-busy={page.outdated}>
+      <div class="card">
         <Loaded query={page}>
           {({ reports, next }) => (
             <>

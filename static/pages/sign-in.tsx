@@ -114,7 +114,7 @@ export function InvitePage({ code, me }: { code: string; me?: Me }) {
   useEffect(reload, [code]);
   return (
     <Door title={offer.data ? `Join ${offer.data.project}` : 'Invitation'}>
-      <Loaded query={{ ...offer, outdated: false, reload }}>
+      <Loaded query={{ ...offer, reload }}>
         {({ project, role, invited_by }) => (
           <>
             <p class="muted">

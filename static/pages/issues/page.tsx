@@ -38,7 +38,7 @@ export function IssuesPage({ query }: { query: URLSearchParams }) {
         }
       />
       <FilterBar query={query} />
-      <div class="card" aria-busy={page.outdated}>
+      <div class="card">
         <Loaded query={page}>
           {({ issues, total, next, stale }) => (
             <>

@@ -87,6 +87,21 @@ export default {
     }
     await admin.open(`p/${project}/issues?view=fixed&status=open`);
     await admin.seesExactly('[aria-label=Views] [aria-current]', ['All']);
+
+    // While another filter loads, the previous answer is out of reach.
+    await admin.seesExactly(LISTED, titles(leak, race));
+    const showFlaky = await admin.hold(/issues\?.*flaky/);
+    await admin.click('Flaky');
+    await admin.press('j', 'x');
+    await admin.seesExactly('[inert] .list-bar > strong', ['2 issues']);
+    await showFlaky();
+    await admin.click('Overview');
+    await admin.sees('Open issues over time');
+    const showWeek = await admin.hold(/overview\?since/);
+    await admin.field('Since').selectOption('7');
+    await admin.page.locator('[inert] .tiles').waitFor();
+    await showWeek();
+    await admin.seesExactly('[inert]', []);
   },
 
   async 'a second click acts on nothing else'({ server, project, admin }) {
