@@ -3,7 +3,7 @@ import { type ComponentChildren, isValidElement, type VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useListeners } from '../lib/listeners';
 import { onNavigation } from '../lib/router';
-import { Form, type FormProps } from './form';
+import { Form, type FormProps, type FormValues } from './form';
 import { Icon } from './icon';
 
 const dialogs = new EventTarget();
@@ -50,15 +50,20 @@ export function Dialog({ title, wide, children }: DialogProps) {
   );
 }
 
-/** Gives up a form's draft and closes its dialog. After a slow reply another dialog may be open, and that one stays. */
-export function finishDialog(form: HTMLFormElement | null) {
-  form?.reset();
-  if (form?.isConnected) closeDialog();
+/** Closes the dialog of a form that was accepted. After a slow reply another dialog may be open, and that one stays. */
+export function finishDialog(values: FormValues, form: HTMLFormElement) {
+  values.markSent();
+  if (form.isConnected) closeDialog();
 }
 
+/** Gives up its form's draft, and closes the dialog. */
 export function CancelButton() {
+  const cancel = (form: HTMLFormElement | null) => {
+    form?.reset();
+    closeDialog();
+  };
   return (
-    <button type="button" class="button" onClick={(event) => finishDialog(event.currentTarget.form)}>
+    <button type="button" class="button" onClick={(event) => cancel(event.currentTarget.form)}>
       Cancel
     </button>
   );
@@ -68,7 +73,7 @@ export function CancelButton() {
 export function FormDialog({ title, wide, onSubmit, ...form }: DialogProps & FormProps) {
   const submit: FormProps['onSubmit'] = async (values, element) => {
     const result = await onSubmit(values, element);
-    finishDialog(element);
+    finishDialog(values, element);
     if (isValidElement(result)) openDialog(result);
   };
   return (

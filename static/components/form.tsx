@@ -1,6 +1,6 @@
 import type { ButtonHTMLAttributes, ComponentChildren, InputHTMLAttributes, TargetedSubmitEvent } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import { isEdited, useDraft } from '../lib/drafts';
+import { clearSent, type Draft, isEdited, readDraft, useDraft, useStoredValue } from '../lib/drafts';
 import { pageCaughtUp } from '../lib/query';
 import { Icon, type IconName } from './icon';
 import { Notice } from './layout';
@@ -37,8 +37,16 @@ export function Button({ look, icon, onClick, children, ...attributes }: ButtonP
 }
 
 export class FormValues extends FormData {
+  private readonly sent: Draft;
+
   constructor(private readonly form: HTMLFormElement) {
     super(form);
+    this.sent = readDraft(form);
+  }
+
+  /** Clears these values from the form and its draft. What has been typed since stays. */
+  markSent() {
+    clearSent(this.form, this.sent);
   }
 
   /** Those of the settings whose field of the same name was edited. A save of only these keeps a colleague's. */
@@ -78,6 +86,8 @@ export interface FormProps {
   danger?: boolean;
   /** A name to keep what is typed under, until the form is reset. */
   draft?: string;
+  /** A name that the same draft may have been kept under before. */
+  formerDraft?: string;
   /** Further buttons. */
   buttons?: ComponentChildren;
   onSubmit: (values: FormValues, form: HTMLFormElement) => unknown;
@@ -92,10 +102,10 @@ const withLabel = (message: string, form: HTMLFormElement | null) =>
   });
 
 /** Keeps what was typed when the server refuses it, and says why. */
-export function Form({ action, danger, draft, buttons, onSubmit, children }: FormProps) {
+export function Form({ action, danger, draft, formerDraft, buttons, onSubmit, children }: FormProps) {
   const element = useRef<HTMLFormElement>(null);
   const [state, setState] = useState<{ busy?: boolean; error?: Error }>({});
-  useDraft(element, draft);
+  useDraft(element, draft, formerDraft);
   const submit = async (event: TargetedSubmitEvent<HTMLFormElement>) => {
     event.preventDefault();
     if (state.busy) return;
@@ -142,20 +152,23 @@ function Field(props: Omit<Labelled, 'name'> & { children: (link: { id: string }
 type InputProps = Labelled &
   Pick<
     InputHTMLAttributes<HTMLInputElement>,
-    'required' | 'placeholder' | 'defaultValue' | 'autocomplete' | 'pattern' | 'minLength' | 'autofocus'
+    'required' | 'placeholder' | 'autocomplete' | 'pattern' | 'minLength' | 'autofocus'
   > & {
     type?: 'password' | 'url';
+    defaultValue?: string;
     suggestions?: Choice[];
     /** Keeps it out of the form's draft. */
     secret?: boolean;
   };
 
-export function Input({ label, help, suggestions, type, secret, ...attributes }: InputProps) {
+export function Input({ label, help, suggestions, type, secret, defaultValue, ...attributes }: InputProps) {
+  const input = useStoredValue(defaultValue);
   return (
     <Field label={label} help={help}>
       {(link) => (
         <>
           <input
+            ref={input}
             type={(type ?? 'text') as 'text'}
             list={`${link.id}-list`}
             autocomplete="off"

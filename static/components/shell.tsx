@@ -95,7 +95,7 @@ function AccountMenu() {
         me.server_admin && { label: 'Server', run: () => go('#/server') },
         { label: 'Keyboard shortcuts', run: showShortcuts },
         ...themes,
-        me.via === 'session' && { label: 'Sign out', run: () => post('/sign-out', {}).then(forgetDrafts) },
+        me.via === 'session' && { label: 'Sign out', run: () => post('/sign-out', {}).then(() => forgetDrafts()) },
       ]}
     />
   );

@@ -152,7 +152,7 @@ export function useTriage(issues: IssueHead[]) {
         <FormDialog
           title={`Comment on ${subject}`}
           action="Comment"
-          draft={`comment ${ids}`}
+          draft={`comment dialog ${ids}`}
           onSubmit={(values) => apply({ comment: values.text('comment') }, `Commented on ${subject}.`)}
         >
           <TextArea label="Comment" name="comment" required />

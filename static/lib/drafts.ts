@@ -1,13 +1,13 @@
 // What has been typed into a form and not sent. It lasts as long as the tab, and only its author gets it back.
 import type { RefObject } from 'preact';
-import { useContext } from 'preact/hooks';
+import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import { useListeners } from './listeners';
 import { MeContext, ProjectContext } from './session';
 
 const PREFIX = 'draft ';
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
-type Draft = Record<string, string | boolean>;
+export type Draft = Record<string, string | boolean>;
 
 const keptControls = (form: HTMLFormElement) => [
   ...form.querySelectorAll<Control>('[name]:not([type=password], [data-secret])'),
@@ -29,7 +29,7 @@ export function isEdited(control: Control): boolean {
 /** The checkboxes of a group share their name. */
 const keyOf = (control: Control) => (isCheckbox(control) ? `${control.name} ${control.value}` : control.name);
 
-function readDraft(form: HTMLFormElement): Draft {
+export function readDraft(form: HTMLFormElement): Draft {
   const edited = keptControls(form).filter(isEdited);
   return Object.fromEntries(
     edited.map((control) => [keyOf(control), isCheckbox(control) ? control.checked : control.value]),
@@ -45,26 +45,79 @@ function restore(form: HTMLFormElement, draft: Draft) {
   }
 }
 
-/** Keeps a form's edited fields under a name, until the form is reset. It leaves out passwords and secrets. */
-export function useDraft(form: RefObject<HTMLFormElement | null>, name: string | undefined) {
-  const owner = `${useContext(MeContext)?.name} ${useContext(ProjectContext)?.name}`;
-  const key = name && `${PREFIX}${owner} ${name}`;
-  useListeners(
-    (signal) => {
-      const element = form.current;
-      if (!key || !element) return;
-      restore(element, JSON.parse(sessionStorage.getItem(key) ?? '{}'));
-      element.addEventListener('input', () => sessionStorage.setItem(key, JSON.stringify(readDraft(element))), {
-        signal,
-      });
-      // This one stays: a form that has been sent is reset when the reply comes, which may be after its page was left.
-      element.onreset = () => sessionStorage.removeItem(key);
-    },
-    [key],
-  );
+const stored = (key: string): Draft => JSON.parse(sessionStorage.getItem(key) ?? '{}');
+
+function store(key: string, draft: Draft) {
+  if (Object.keys(draft).length) sessionStorage.setItem(key, JSON.stringify(draft));
+  else sessionStorage.removeItem(key);
 }
 
-/** For signing out on purpose. */
-export function forgetDrafts() {
-  for (const key of Object.keys(sessionStorage)) if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+/** Where both drafts have text in a field, it is joined. */
+function moveDraft(from: string, to: string) {
+  const draft = stored(to);
+  for (const [field, value] of Object.entries(stored(from))) {
+    const own = draft[field];
+    draft[field] = typeof own === 'string' && own !== value ? `${own}\n\n${value}` : value;
+  }
+  store(from, {});
+  store(to, draft);
+}
+
+/**
+ * Keeps a form's edited fields under a name, until the form is reset. It leaves out passwords and secrets.
+ * It takes over what was kept under `formerName`.
+ */
+export function useDraft(form: RefObject<HTMLFormElement | null>, name?: string, formerName?: string) {
+  const owner = `${PREFIX}${useContext(ProjectContext)?.name} ${useContext(MeContext)?.name}`;
+  const key = name && `${owner} ${name}`;
+  useLayoutEffect(() => {
+    const element = form.current;
+    if (!key || !element) return;
+    if (formerName) moveDraft(`${owner} ${formerName}`, key);
+    restore(element, stored(key));
+    const keep = () => store(key, readDraft(element));
+    // A form whose name has changed may hold text already.
+    keep();
+    // These stay when the form goes: the reply to it may come after its page was left.
+    element.oninput = keep;
+    element.onreset = () => store(key, {});
+  }, [key]);
+}
+
+/** Resets a form but for what was typed since `sent` was read from it. In a text area, that is the start of a new message. */
+export function clearSent(form: HTMLFormElement, sent: Draft) {
+  const rest = Object.entries(readDraft(form)).flatMap(([field, value]) => {
+    const before = sent[field];
+    if (value === before) return [];
+    const goesOn = form.elements.namedItem(field) instanceof HTMLTextAreaElement && `${value}`.startsWith(`${before}`);
+    return [[field, goesOn ? `${value}`.slice(`${before}`.length).trimStart() : value]];
+  });
+  form.reset();
+  restore(form, Object.fromEntries(rest));
+  form.dispatchEvent(new Event('input'));
+}
+
+/**
+ * Lets a field follow its stored value, except while it is edited. The browser stops that at the first key, after which
+ * a colleague's change would make the old value look like an edit.
+ */
+export function useStoredValue(value: string | undefined) {
+  const input = useRef<HTMLInputElement>(null);
+  useListeners(
+    (signal) => {
+      const element = input.current;
+      if (!element || value === undefined) return;
+      const follow = () => Object.assign(element, { defaultValue: value, value });
+      if (!isEdited(element)) follow();
+      element.form?.addEventListener('reset', follow, { signal });
+    },
+    [value],
+  );
+  return input;
+}
+
+/** For signing out on purpose or, with a name, for a project that has been deleted. */
+export function forgetDrafts(project?: string) {
+  const prefix = project ? `${PREFIX}${project} ` : PREFIX;
+  for (const key of Object.keys(sessionStorage)) if (key.startsWith(prefix)) sessionStorage.removeItem(key);
 }

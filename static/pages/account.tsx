@@ -16,9 +16,9 @@ function CommitAddresses() {
           <Form
             action="Save addresses"
             draft="commit-addresses"
-            onSubmit={async (values, form) => {
+            onSubmit={async (values) => {
               await put('/me/commit-addresses', {}, { addresses: values.words('addresses') });
-              form.reset();
+              values.markSent();
               notify('Saved.');
             }}
           >
@@ -42,10 +42,10 @@ function Password() {
     <Card title="Password">
       <Form
         action="Set password"
-        onSubmit={async (values, form) => {
+        onSubmit={async (values) => {
           const current_password = me.needs_current_password ? values.secret('current') : undefined;
           await put('/me/password', {}, { password: values.secret('password'), current_password });
-          form.reset();
+          values.markSent();
           notify('Your password is set, and your other sessions have ended.');
         }}
       >

@@ -37,7 +37,7 @@ export function MuteRuleDialog({ match = {} }: { match?: MutePattern }) {
     }
     await post('/projects/{project}/mute-rules', { project }, { ...readMute(values), ...terms });
     notify('Added the mute rule.');
-    finishDialog(form);
+    finishDialog(values, form);
   };
   // This brings the matches into view, and takes the focus off the form, so that a second Enter doesn't save it.
   useLayoutEffect(() => shown.current?.focus(), [preview]);
@@ -83,7 +83,7 @@ function ImportDialog() {
   const save = async (file: File, values: FormValues, form: HTMLFormElement) => {
     const { added } = await upload('/projects/{project}/suppressions', { project, ...values.filled(['reason']) }, file);
     notify(`Added ${plural(added, 'mute rule')}.`);
-    finishDialog(form);
+    finishDialog(values, form);
   };
   return (
     <Dialog title="Import a suppressions file" wide>

@@ -18,10 +18,10 @@ function NewProject() {
       <Form
         action="Create project"
         draft="project"
-        onSubmit={async (values, form) => {
+        onSubmit={async (values) => {
           const settings = { name: values.text('name'), default_branch: values.text('default_branch') };
           const { name } = await post('/projects', {}, settings);
-          form.reset();
+          values.markSent();
           go(href(['p', name]));
         }}
       >

@@ -139,7 +139,7 @@ function Evidence({ issue }: { issue: Issue }) {
   );
 }
 
-function IssueView({ issue }: { issue: Issue }) {
+function IssueView({ issue, openedAs }: { issue: Issue; openedAs: number }) {
   const { link } = useProject();
   return (
     <>
@@ -174,7 +174,7 @@ function IssueView({ issue }: { issue: Issue }) {
         <div class="stack">
           <Status issue={issue} />
           <SeenIn issue={issue} />
-          <Discussion issue={issue.id} />
+          <Discussion issue={issue.id} openedAs={openedAs} />
         </div>
       </div>
     </>
@@ -198,7 +198,7 @@ export function IssuePage({ id, query }: { id: number; query: URLSearchParams })
               #{id} has been merged into #{data.id}.
             </Notice>
           )}
-          <IssueView key={data.branch} issue={data} />
+          <IssueView key={data.branch} issue={data} openedAs={id} />
         </>
       )}
     </Loaded>

@@ -113,7 +113,8 @@ export function SeenIn({ issue }: { issue: Issue }) {
   );
 }
 
-export function Discussion({ issue }: { issue: number }) {
+/** `openedAs` is the id in the address, which may be that of an issue that was merged into this one. */
+export function Discussion({ issue, openedAs }: { issue: number; openedAs: number }) {
   const { project, may } = useProject();
   const paging = usePaging('Newer', 'Older');
   const query = useQuery('/projects/{project}/issues/{issue}/activity', {
@@ -129,13 +130,14 @@ export function Discussion({ issue }: { issue: number }) {
           <Form
             action="Comment"
             draft={`comment ${issue}`}
-            onSubmit={async (values, form) => {
+            formerDraft={openedAs === issue ? undefined : `comment ${openedAs}`}
+            onSubmit={async (values) => {
               await patch(
                 '/projects/{project}/issues/{issue}',
                 { project, issue },
                 { comment: values.text('comment') },
               );
-              form.reset();
+              values.markSent();
               paging.restart();
             }}
           >

@@ -77,7 +77,7 @@ function General() {
         <Form
           action="Save"
           draft="settings"
-          onSubmit={async (values, form) => {
+          onSubmit={async (values) => {
             const changes = values.edited({
               default_branch: values.text('default_branch'),
               source_url: values.text('source_url') || null,
@@ -88,7 +88,7 @@ function General() {
             if (!Object.keys(changes).length) return notifyNoChange();
             await patch('/projects/{project}', { project }, changes);
             // The fields follow the stored settings again.
-            form.reset();
+            values.markSent();
             notify('Saved.');
           }}
         >

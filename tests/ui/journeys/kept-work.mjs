@@ -1,7 +1,7 @@
 // Nothing that people have typed, sent or decided goes without their say.
 import assert from 'node:assert/strict';
 import { addMember, PASSWORD } from '../../support/people.mjs';
-import { capture } from '../../support/server.mjs';
+import { capture, eventually } from '../../support/server.mjs';
 import { file, seedIssues, triageOf } from './seed.mjs';
 
 export default {
@@ -76,6 +76,35 @@ export default {
     assert.equal(await admin.field('Comment').inputValue(), '');
   },
 
+  async 'a comment outlasts a cancelled dialog, a merge and the one sent before it'({ server, project, admin }) {
+    const [older, newer] = await seedIssues(server, project, ['race', 'leak']);
+    const typed = () => admin.field('Add a comment').inputValue();
+    await admin.open(`p/${project}/issues/${newer.id}`);
+    await admin.fill({ 'Add a comment': 'First' });
+    await admin.click('More');
+    await admin.click('Comment…');
+    await admin.click('Cancel');
+    await admin.click('More');
+    await admin.click('Merge with another issue…');
+    await admin.fill({ 'With issue': `${older.id}` });
+    await admin.click('Merge');
+    await admin.sees('has been merged into');
+    await admin.click('Activity');
+    await admin.open(`p/${project}/issues/${older.id}`);
+    assert.equal(await typed(), 'First');
+
+    await admin.waitForReplies();
+    const release = await admin.hold(new RegExp(`/issues/${older.id}$`));
+    await admin.field('Add a comment').press('Control+End');
+    await admin.press('Control+Enter');
+    await admin.page.keyboard.type(' Second');
+    await release();
+    await admin.seesExactly('.comment', ['First']);
+    assert.equal(await typed(), 'Second');
+    await admin.page.reload();
+    assert.equal(await typed(), 'Second');
+  },
+
   async 'closing the tab asks first while a reproducer is being sent'({ server, project, admin }) {
     const [issue] = await seedIssues(server, project, ['race']);
     const wouldAsk = () => admin.page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
@@ -91,7 +120,11 @@ export default {
   async 'a save sends only what was edited, and names a bad field by its label'({ server, project, admin }) {
     await admin.open(`p/${project}/settings`);
     await admin.fill({ 'Link to the source': 'https://git.example/{sha}/{file}' });
-    await server.call('PATCH', project, { json: { default_branch: 'trunk' } });
+    await admin.field('Protected branches').press('x');
+    await admin.press('Backspace');
+    await server.call('PATCH', project, { json: { default_branch: 'trunk', protected_branches: ['release/*'] } });
+    await admin.page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    await eventually(async () => (await admin.field('Default branch').inputValue()) === 'trunk');
     await admin.click('Save');
     await admin.sees('“Link to the source” has {sha}, but only');
     await admin.expectRefusals(400);
@@ -101,8 +134,11 @@ export default {
     await admin.fill({ 'Default branch': 'my branch' });
     await admin.click('Save');
     await admin.sees("“Default branch” can't have a space");
-    const { default_branch, source_url } = await server.get(project);
-    assert.deepEqual([default_branch, source_url], ['trunk', 'https://git.example/{commit}/{file}']);
+    const { default_branch, source_url, protected_branches } = await server.get(project);
+    assert.deepEqual(
+      [default_branch, source_url, protected_branches],
+      ['trunk', 'https://git.example/{commit}/{file}', ['release/*']],
+    );
   },
 
   async 'a mute or a ticket keeps what a colleague has changed in it'({ server, project, admin }) {
