@@ -52,6 +52,14 @@ export function redirect(target: string) {
   location.replace(target);
 }
 
+/** Calls `leave` with a request's reply, unless the person has gone to another page by then. */
+export async function leaveAfter<T>(request: Promise<T>, leave: (reply: T) => void) {
+  const page = () => currentPlace().path.join('/');
+  const start = page();
+  const reply = await request;
+  if (page() === start) leave(reply);
+}
+
 /** The named parameters that are present and not empty. */
 export function pick<Name extends string>(query: URLSearchParams, names: readonly Name[]) {
   const present = names.flatMap((name) => (query.get(name) ? [[name, query.get(name)]] : []));

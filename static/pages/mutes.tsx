@@ -6,10 +6,10 @@ import { useFilterValues } from '../components/filters';
 import { Button, Form, FormValues, Input } from '../components/form';
 import { Icon } from '../components/icon';
 import { IssueList } from '../components/issue-list';
-import { Card, Empty, Loaded, PageHeader, Table } from '../components/layout';
+import { Card, Empty, Loaded, Notice, PageHeader, Table } from '../components/layout';
 import { MuteFields, MuteTerms, readMute, readScope } from '../components/mute';
 import { Badge, Time } from '../components/text';
-import { attempt, notify } from '../components/toast';
+import { notify } from '../components/toast';
 import { apiUrl, lookUp, post, type Reply, remove, upload } from '../lib/api';
 import { number, plural } from '../lib/format';
 import { useQuery } from '../lib/query';
@@ -76,9 +76,15 @@ export function MuteRuleDialog({ match = {} }: { match?: MutePattern }) {
 function ImportDialog() {
   const { project } = useProject();
   const [chosen, setChosen] = useState<{ file: File; preview: Reply<'post', '/projects/{project}/suppressions'> }>();
-  const choose = async ([file]: File[]) => {
+  const [error, setError] = useState<Error>();
+  const choose = ([file]: File[]) => {
+    if (!file) return;
     setChosen(undefined);
-    if (file) setChosen({ file, preview: await upload('/projects/{project}/suppressions/preview', { project }, file) });
+    setError(undefined);
+    upload('/projects/{project}/suppressions/preview', { project }, file).then(
+      (preview) => setChosen({ file, preview }),
+      setError,
+    );
   };
   const save = async (file: File, values: FormValues, form: HTMLFormElement) => {
     const { added } = await upload('/projects/{project}/suppressions', { project, ...values.filled(['reason']) }, file);
@@ -87,12 +93,14 @@ function ImportDialog() {
   };
   return (
     <Dialog title="Import a suppressions file" wide>
-      <FileDrop onFiles={(files) => attempt(() => choose(files))}>
+      <FileDrop onFiles={choose}>
         {chosen?.file.name ?? 'Choose or drop the XML file that compute-sanitizer’s --suppressions takes'}
       </FileDrop>
+      {error && <Notice tone="red">{error.message}</Notice>}
       {chosen && (
         <Form
           action={`Add ${plural(chosen.preview.added, 'rule')}`}
+          draft="import"
           buttons={<CancelButton />}
           onSubmit={(values, form) => save(chosen.file, values, form)}
         >

@@ -9,7 +9,7 @@ import { Badge, Time } from '../components/text';
 import { type Body, patch, post, remove } from '../lib/api';
 import { relativeTime } from '../lib/format';
 import { useQuery } from '../lib/query';
-import { go, href } from '../lib/router';
+import { go, href, leaveAfter } from '../lib/router';
 import { useMe } from '../lib/session';
 
 function NewProject() {
@@ -20,9 +20,8 @@ function NewProject() {
         draft="project"
         onSubmit={async (values) => {
           const settings = { name: values.text('name'), default_branch: values.text('default_branch') };
-          const { name } = await post('/projects', {}, settings);
+          await leaveAfter(post('/projects', {}, settings), ({ name }) => go(href(['p', name])));
           values.markSent();
-          go(href(['p', name]));
         }}
       >
         <Input label="Name" name="name" help="Usually the repository’s. It is part of the upload address." required />

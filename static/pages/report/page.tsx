@@ -13,7 +13,7 @@ import { Badge, ExternalLink, Meta, Time } from '../../components/text';
 import { apiUrl, remove } from '../../lib/api';
 import { capitalize, fileAndLine, number, plural, words } from '../../lib/format';
 import { useQuery } from '../../lib/query';
-import { redirect } from '../../lib/router';
+import { leaveAfter, redirect } from '../../lib/router';
 import { useProject } from '../../lib/session';
 import { Log, useLogPlace } from './log';
 
@@ -140,7 +140,7 @@ function DeleteDialog({ report }: { report: Report }) {
   const params = { project, report: report.id };
   const query = useQuery('/projects/{project}/reports/{report}/deletion', params);
   const deleteReport = () =>
-    remove('/projects/{project}/reports/{report}', params).then(() => redirect(link(['reports'])));
+    leaveAfter(remove('/projects/{project}/reports/{report}', params), () => redirect(link(['reports'])));
   return (
     <Dialog title={`Delete report ${report.id}?`}>
       <p>

@@ -4,7 +4,9 @@ import { Button, Form, Input } from '../../components/form';
 import { Card, PageHeader, pageCursor, TabbedPages } from '../../components/layout';
 import { notify, notifyNoChange } from '../../components/toast';
 import { patch, remove } from '../../lib/api';
+import { forgetDrafts } from '../../lib/drafts';
 import { useQuery } from '../../lib/query';
+import { leaveAfter } from '../../lib/router';
 import { useProject } from '../../lib/session';
 import { Members } from './members';
 import { Tokens } from './tokens';
@@ -18,9 +20,9 @@ function DeleteDialog({ project }: { project: string }) {
       danger
       onSubmit={async (values) => {
         if (values.text('name') !== project) throw new Error(`Type ${project} to confirm.`);
-        await remove('/projects/{project}', { project });
+        const deletion = remove('/projects/{project}', { project }).then(() => forgetDrafts(project));
         // A fresh load, so that nothing of it stays in this tab.
-        location.replace(location.pathname);
+        await leaveAfter(deletion, () => location.replace(location.pathname));
       }}
     >
       <p>

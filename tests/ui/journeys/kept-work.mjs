@@ -189,9 +189,12 @@ export default {
     await admin.open(`p/${project}/reports/${race.latest.report.id}`);
     await admin.click('Delete…');
     await admin.sees('keeps its page, comments and reproducers');
+    // Whoever has left during a slow deletion stays where they went.
+    const release = await admin.hold(/reports\/\d+$/);
     await admin.clickToDelete('Delete');
-    await admin.page.getByRole('heading', { name: 'Reports' }).waitFor();
     await admin.open(`p/${project}/issues/${race.id}`);
+    await admin.sees('What happened');
+    await release();
     await admin.sees('Every report that hit this issue has been deleted.');
     await admin.press('m');
     assert.equal(await admin.field('Reason').inputValue(), 'Benign');

@@ -167,10 +167,12 @@ export default {
     await admin.audit();
 
     await admin.click('General');
+    await admin.fill({ 'Protected branches': 'unsaved' });
     await admin.click('Delete project…');
     await admin.fill({ 'The project’s name': project });
     await admin.clickToDelete('Delete for good');
     await admin.page.waitForURL((url) => !url.hash.includes(project));
     assert.equal((await server.request('GET', project)).status, 404);
+    assert.doesNotMatch(await admin.page.evaluate(() => JSON.stringify(sessionStorage)), /unsaved/);
   },
 };

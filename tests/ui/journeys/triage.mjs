@@ -187,7 +187,15 @@ export default {
     const xml = `<ComputeSanitizerOutput><!-- Freed at exit -->${record}</ComputeSanitizerOutput>`;
     await admin.open(`p/${project}/mutes`);
     await admin.click('Import');
+    await admin.choose(file('notes.txt', 'not XML'));
+    await admin.page.locator('dialog [role=alert]').waitFor();
+    await admin.expectRefusals(400);
     await admin.choose(file('known.xml', xml));
+    await admin.fill({ Reason: 'Imported' });
+    await admin.press('Escape');
+    await admin.click('Import');
+    await admin.choose(file('known.xml', xml));
+    assert.equal(await admin.field('Reason').inputValue(), 'Imported');
     await admin.seesExactly('dialog .issue-title', titles(api));
     await admin.audit();
     await admin.click('Add 1 rule');
