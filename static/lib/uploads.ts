@@ -1,25 +1,36 @@
 // The logs that someone is uploading. They belong to the tab and not to a page, and wait out an ended session.
 import type { Report } from 'api-schema';
-import { ApiError, type Params, upload } from './api';
+import { ApiError, isRefusal, type Params, upload } from './api';
 import { useCounter } from './counter';
 import { useListeners } from './listeners';
+
+export type UploadLabels = Omit<Params<'post', '/projects/{project}/reports'>, 'project'>;
+
+/** Logs that are sent together are one run, so that a clean one doesn't fix what another shows. */
+export interface Batch {
+  labels: UploadLabels & { project: string };
+  run?: string;
+  /** The names of its logs that the server hasn't stored. */
+  missing: Set<string>;
+}
 
 export interface Upload {
   id: number;
   project: string;
   file: File;
-  /** The run that it was last sent as part of. */
-  run?: string;
-  /** From when Upload is pressed until it has an answer. */
-  sending?: { fraction: number; controller: AbortController };
+  /** From when Upload is pressed. A log that is cancelled or refused leaves it, since its labels may be what is wrong. */
+  batch?: Batch;
+  /** Until it has an answer. There is no fraction while it waits for its turn. */
+  sending?: { fraction?: number; controller: AbortController };
+  /** It was cancelled on its way, and the rest of it may have been out of the browser's hands. */
+  cutOff?: boolean;
   report?: Report;
   error?: Error;
 }
 
-export type UploadLabels = Omit<Params<'post', '/projects/{project}/reports'>, 'project'>;
-
 const events = new EventTarget();
 let uploads: Upload[] = [];
+let batches: Batch[] = [];
 let lastId = 0;
 let owner: string | undefined;
 /** Logs and reproducers that are being sent, or wait for a new session. */
@@ -44,9 +55,19 @@ export function removeUploads(removed: Upload[]) {
   announce();
 }
 
+export function cancelUpload(item: Upload) {
+  if (!item.sending) return;
+  item.sending.controller.abort();
+  Object.assign(item, { batch: undefined, sending: undefined, cutOff: item.sending.fraction !== undefined });
+  announce();
+}
+
 /** Called whenever a session begins. What somebody else left behind is dropped, not sent under this name. */
 export function resumeUploads(user: string) {
-  if (user !== owner) removeUploads(uploads);
+  if (user !== owner) {
+    removeUploads(uploads);
+    batches = [];
+  }
   owner = user;
   events.dispatchEvent(new Event('resume'));
 }
@@ -72,40 +93,53 @@ export async function acrossSessions<T>(request: () => Promise<T>): Promise<T> {
   }
 }
 
-function send(item: Upload, labels: UploadLabels, sending: NonNullable<Upload['sending']>): Promise<Report> {
-  const params = { ...labels, project: item.project, run: item.run, file: item.file.name };
+async function send(item: Upload, batch: Batch, sending: NonNullable<Upload['sending']>) {
+  const { file } = item;
+  const { signal } = sending.controller;
+  const params = { ...batch.labels, run: batch.run, file: file.name };
   const onProgress = (fraction: number) => {
     sending.fraction = fraction;
     announce();
   };
-  const { signal } = sending.controller;
-  return acrossSessions(() => upload('/projects/{project}/reports', params, item.file, { onProgress, signal }));
-}
-
-/** Logs that are sent together are one run, so that a clean one doesn't fix what another shows. So is a second try. */
-function runOf(batch: Upload[]): string | undefined {
-  const unique = `${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`;
-  return batch.find(({ run }) => run)?.run ?? (batch.length > 1 ? `browser-${unique}` : undefined);
-}
-
-/** Sends them one after the other, and gives those that failed. */
-export async function sendUploads(batch: Upload[], labels: UploadLabels): Promise<Upload[]> {
-  const run = runOf(batch);
-  const queue = batch.map((item) =>
-    Object.assign(item, { run, error: undefined, sending: { fraction: 0, controller: new AbortController() } }),
-  );
-  const failed: Upload[] = [];
-  announce();
-  for (const item of queue) {
-    const outcome = await send(item, labels, item.sending).then(
-      (report) => ({ report }),
-      (error) => ({ error }),
+  onProgress(0);
+  try {
+    item.report = await acrossSessions(() =>
+      upload('/projects/{project}/reports', params, file, { onProgress, signal }),
     );
-    if ('error' in outcome && !item.sending.controller.signal.aborted) failed.push(item);
-    Object.assign(item, outcome, { sending: undefined });
-    announce();
+    batch.missing.delete(file.name);
+  } catch (error) {
+    if (signal.aborted) return;
+    item.error = error as Error;
+    if (isRefusal(item.error)) item.batch = undefined;
   }
-  return failed;
+  item.sending = undefined;
+  announce();
+}
+
+/** A log that is sent again with the same labels rejoins its run, even if it was removed and chosen anew. */
+export function batchFor(items: Upload[], labels: Batch['labels']): Batch {
+  const names = items.map(({ file }) => file.name);
+  batches = batches.filter(({ run, missing }) => run && missing.size);
+  let batch = batches.findLast(
+    (it) => JSON.stringify(it.labels) === JSON.stringify(labels) && names.some((name) => it.missing.has(name)),
+  );
+  if (!batch) {
+    const unique = `${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`;
+    batch = { labels, run: items.length > 1 ? `browser-${unique}` : undefined, missing: new Set() };
+    batches.push(batch);
+  }
+  for (const name of names) batch.missing.add(name);
+  return batch;
+}
+
+/** Sends them one after the other. */
+export async function sendUploads(items: Upload[], batch: Batch) {
+  const queue = items.map((item) => {
+    const sending = { controller: new AbortController() };
+    Object.assign(item, { batch, sending, error: undefined, cutOff: false });
+    return { item, sending };
+  });
+  for (const { item, sending } of queue) if (!sending.controller.signal.aborted) await send(item, batch, sending);
 }
 
 addEventListener('beforeunload', (event) => {

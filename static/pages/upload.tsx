@@ -1,5 +1,6 @@
 // Logs by drop, file chooser or paste. They wait in a list, so that labels can be given before they are sent.
 import type { Report } from 'api-schema';
+import { useRef } from 'preact/hooks';
 import { Snippet } from '../components/copy';
 import { FileDrop } from '../components/file-drop';
 import { useFilterValues } from '../components/filters';
@@ -12,7 +13,17 @@ import { bytes, plural, sentence } from '../lib/format';
 import { useListeners } from '../lib/listeners';
 import { useProject } from '../lib/session';
 import { SANITIZERS } from '../lib/tools';
-import { addUploads, removeUploads, sendUploads, type Upload, type UploadLabels, useUploads } from '../lib/uploads';
+import {
+  addUploads,
+  type Batch,
+  batchFor,
+  cancelUpload,
+  removeUploads,
+  sendUploads,
+  type Upload,
+  type UploadLabels,
+  useUploads,
+} from '../lib/uploads';
 
 const LABELS = ['test', 'branch', 'commit', 'tool', 'config', 'cuda', 'gpu', 'exit_code'] as const;
 const MAX_FINDINGS_SHOWN = 10;
@@ -56,9 +67,47 @@ function Result({ report }: { report: Report }) {
   );
 }
 
-function UploadRow({ item }: { item: Upload }) {
-  const { file, sending, report, error } = item;
+type Send = (items: Upload[], batch: Batch) => Promise<void>;
+
+function UploadControls({ item, send }: { item: Upload; send: Send }) {
+  const { file, batch, sending, report } = item;
   const { link } = useProject();
+  if (report) {
+    return (
+      <>
+        <OutcomeBadge report={report} />
+        <a href={link(['reports', report.id])}>Report {report.id}</a>
+      </>
+    );
+  }
+  // The server has all of it, and stores it whether or not anybody waits for the reply.
+  if (sending?.fraction === 1) return <span class="muted">Storing…</span>;
+  if (sending) {
+    return (
+      <>
+        <progress value={sending.fraction ?? 0} aria-label={`Sending ${file.name}`} />
+        <Button key="cancel" look="small" onClick={() => cancelUpload(item)}>
+          Cancel
+        </Button>
+      </>
+    );
+  }
+  return (
+    <>
+      {batch && (
+        <Button look="small" title="With the labels and the run that it had" onClick={() => send([item], batch)}>
+          Retry
+        </Button>
+      )}
+      <Button look="small" onClick={() => removeUploads([item])}>
+        Remove
+      </Button>
+    </>
+  );
+}
+
+function UploadRow({ item, send }: { item: Upload; send: Send }) {
+  const { file, cutOff, report, error } = item;
   return (
     <li>
       <div class="row spread">
@@ -66,17 +115,10 @@ function UploadRow({ item }: { item: Upload }) {
           <strong>{file.name}</strong> <span class="muted">{bytes(file.size)}</span>
         </span>
         <span class="row">
-          {sending && <progress value={sending.fraction} aria-label={`Sending ${file.name}`} />}
-          {report && <OutcomeBadge report={report} />}
-          {report ? (
-            <a href={link(['reports', report.id])}>Report {report.id}</a>
-          ) : (
-            <Button look="small" onClick={() => (sending ? sending.controller.abort() : removeUploads([item]))}>
-              {sending ? 'Cancel' : 'Remove'}
-            </Button>
-          )}
+          <UploadControls item={item} send={send} />
         </span>
       </div>
+      {cutOff && <p class="muted">Cancelled on its way. If all of it had arrived, it is among the reports.</p>}
       {error && <Notice tone="red">{error.message}</Notice>}
       {report && <Result report={report} />}
     </li>
@@ -102,8 +144,9 @@ function LabelFields() {
 
 export function UploadPage() {
   const { project, may } = useProject();
+  const page = useRef<HTMLDivElement>(null);
   const items = useUploads(project);
-  const waiting = items.filter(({ report, sending }) => !report && !sending);
+  const waiting = items.filter(({ batch }) => !batch);
   const stored = items.filter(({ report }) => report);
   const add = (files: File[]) => addUploads(project, files);
 
@@ -117,14 +160,18 @@ export function UploadPage() {
     addEventListener('paste', onPaste, { signal });
   }, []);
 
-  async function send(values: FormValues, form: HTMLFormElement) {
+  const send: Send = async (logs, batch) => {
+    await sendUploads(logs, batch);
+    const failed = logs.find(({ error }) => error);
+    if (failed && !page.current) notifyFailure(`${failed.file.name} was not uploaded. ${failed.error?.message}`);
+  };
+  const submit = (values: FormValues) => {
     if (!waiting.length) throw new Error('Drop, choose or paste a log first.');
-    const [failed] = await sendUploads(waiting, values.filled(LABELS) as UploadLabels);
-    if (failed && !form.isConnected) notifyFailure(`${failed.file.name} was not uploaded. ${failed.error?.message}`);
-  }
+    return send(waiting, batchFor(waiting, { ...(values.filled(LABELS) as UploadLabels), project }));
+  };
 
   return (
-    <div class="narrow-page">
+    <div ref={page} class="narrow-page">
       <PageHeader
         title="Upload"
         note="Output of compute-sanitizer, a host sanitizer, valgrind or a plain test run, as it is or compressed."
@@ -135,7 +182,7 @@ export function UploadPage() {
             action={waiting.length > 1 ? `Upload ${plural(waiting.length, 'log')}` : 'Upload'}
             draft="upload"
             buttons={stored.length > 0 && <Button onClick={() => removeUploads(stored)}>Clear the results</Button>}
-            onSubmit={send}
+            onSubmit={submit}
           >
             <FileDrop multiple onFiles={add}>
               <strong>Drop logs here</strong>, choose them, or paste one anywhere on this page. Logs that are sent
@@ -144,7 +191,7 @@ export function UploadPage() {
             {items.length > 0 && (
               <ul class="list card" aria-label="Logs">
                 {items.map((item) => (
-                  <UploadRow key={item.id} item={item} />
+                  <UploadRow key={item.id} item={item} send={send} />
                 ))}
               </ul>
             )}

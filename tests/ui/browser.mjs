@@ -154,6 +154,13 @@ export class Visitor {
     };
   }
 
+  /** Lets the next request whose address matches a glob reach the server, and holds up the reply until it is let go. */
+  async holdReply(urlPattern) {
+    const session = await this.page.context().newCDPSession(this.page);
+    await session.send('Fetch.enable', { patterns: [{ urlPattern, requestStage: 'Response' }] });
+    return () => session.send('Fetch.disable');
+  }
+
   /** Waits until the page has all that it has asked for, and has drawn it. */
   async waitForReplies() {
     const nextFrame = () =>

@@ -37,6 +37,47 @@ export default {
     assert.equal((await triageOf(server, project, issue)).state, 'unresolved');
   },
 
+  async 'a log that fails or is cancelled stays in its run'({ server, project, admin }) {
+    const row = (name) => admin.page.getByRole('listitem').filter({ hasText: name });
+    // The key shows that a click on the spot of the last one is meant.
+    const clickIn = (name, button) => admin.press('Shift').then(() => admin.click(button, row(name)));
+    const clean = (name) => file(name, capture('clean'));
+    await admin.open(`p/${project}/upload`);
+    await admin.choose([
+      file('fill.log', capture('off-by-one')),
+      ...['failed.log', 'cut.log', 'queued.log'].map(clean),
+    ]);
+    await admin.fill({ Test: 'unit' });
+    const answer = await admin.hold(/file=failed/);
+    await admin.hold(/file=cut/);
+    await admin.click('Upload 4 logs');
+    await clickIn('queued.log', 'Cancel');
+    await clickIn('queued.log', 'Remove');
+    await answer({ status: 507, json: { error: { message: 'the disk is full' } } });
+    await admin.expectRefusals(507);
+    await admin.sees('The disk is full.');
+    await clickIn('cut.log', 'Cancel');
+    await admin.sees('Cancelled on its way.');
+    await admin.seesExactly('.top-bar .badge', ['1 failed']);
+    await admin.audit();
+
+    await admin.choose(clean('queued.log'));
+    await admin.click('Upload 2 logs');
+    await admin.sees(/^Report/, row('queued.log'));
+    await admin.fill({ Test: 'other' });
+    const reply = await admin.holdReply('*file=failed*');
+    await clickIn('failed.log', 'Retry');
+    // It is too late to cancel.
+    await admin.sees('Storing…');
+    await reply();
+    await admin.sees(/^Report/, row('failed.log'));
+    const { reports } = await server.get(`${project}/reports`);
+    assert.deepEqual(
+      reports.map(({ labels }) => [labels.test, labels.run]),
+      Array(4).fill(['unit', reports.at(-1).labels.run]),
+    );
+  },
+
   async 'a mute rule mutes and counts only what it was previewed with'({ server, project, admin }) {
     const [scatter] = await seedIssues(server, project, ['thrust-scatter']);
     await admin.open(`p/${project}/issues/${scatter.id}`);
