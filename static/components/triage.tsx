@@ -3,7 +3,7 @@ import type { IssueHead, TriageChange } from 'api-schema';
 import { get, patch, remove } from '../lib/api';
 import { capitalize, plural } from '../lib/format';
 import { moveAmongButtons, useKeys } from '../lib/keys';
-import { useQuery } from '../lib/query';
+import { pageCaughtUp, useQuery } from '../lib/query';
 import { useMe, useProject } from '../lib/session';
 import { closeDialog, Dialog, FormDialog, openDialog } from './dialog';
 import { Button, type FormValues, Input, TextArea } from './form';
@@ -15,6 +15,9 @@ export const PRIORITIES = ['urgent', 'high', 'normal', 'low'] as const;
 
 /** Makes a change, and says `done` with the offer to undo it. */
 type Apply = (change: TriageChange, done: string) => Promise<void>;
+
+/** The last change, from when it is sent until the page shows it. */
+let undrawn: { target: string; change: TriageChange } | undefined;
 
 const ownMute = (issue: IssueHead) => issue.triage.mutes.find((mute) => mute.rule === null);
 
@@ -116,21 +119,35 @@ export function useTriage(issues: IssueHead[]) {
   // A resolved issue reopens on the branch that it was shown on. Of a list of all branches, the server knows each one's.
   const branch = all((issue) => issue.branch === issues[0]?.branch) ? issues[0]?.branch : undefined;
 
+  const target = `${project} ${ids}`;
   const apply: Apply = async (wanted, done) => {
     suspendToast();
-    const reply = await patch('/projects/{project}/issues', { project, branch }, { ids, ...wanted });
+    const sent = { target, change: wanted };
+    undrawn = sent;
+    const reply = await patch('/projects/{project}/issues', { project, branch }, { ids, ...wanted }).finally(() => {
+      pageCaughtUp().then(() => {
+        if (undrawn === sent) undrawn = undefined;
+      });
+    });
     const { change } = reply;
     const undo = change ? () => remove('/projects/{project}/triage-changes/{change}', { project, change }) : undefined;
     const note = caveat(wanted, reply.issues);
     if (change || wanted.comment) notify(`${done}${note}`, undo);
     else notifyNoChange(note);
   };
+  // To the server a second resolution is a new change, and undoing that would not bring back what the first had lifted.
+  const resolve = () => {
+    const underWay = undrawn?.target === target ? undrawn.change : undefined;
+    if (underWay?.state === 'resolved') return;
+    if (!underWay && all((issue) => issue.triage.state === 'resolved')) return notifyNoChange();
+    return apply({ state: 'resolved' }, `Resolved ${subject}. A later hit reopens it.`);
+  };
   const assign = (assignee: string | null) => apply({ assignee }, `Assigned ${subject} to ${assignee ?? 'nobody'}.`);
 
   return {
     subject,
     all,
-    resolve: () => apply({ state: 'resolved' }, `Resolved ${subject}. A later hit reopens it.`),
+    resolve,
     unresolve: () => apply({ state: 'unresolved' }, `Marked ${subject} as unresolved.`),
     blameVendor: () => apply({ state: 'vendor' }, `Marked ${subject} as the vendor’s bug.`),
     unmute: () => apply({ mute: null }, `Unmuted ${subject}.`),

@@ -147,14 +147,18 @@ export default {
 
     // Resolving lifts the mute, so undoing that must bring it back.
     await admin.waitForReplies();
+    const writes = [];
+    admin.page.on('request', (request) => request.method() === 'GET' || writes.push(request.method()));
     const redraw = await admin.hold(new RegExp(`/issues/${issue.id}$`));
     await admin.click('Resolve');
     await admin.sees(`Resolved #${issue.id}.`);
     assert.equal(await admin.page.getByRole('button', { name: 'Resolve' }).getAttribute('aria-disabled'), 'true');
+    await admin.press('r');
     await redraw();
-    await admin.sees('Unresolve');
+    await admin.page.getByRole('button', { name: 'Unresolve', disabled: false }).waitFor();
     await admin.press('r');
     await admin.sees(`Nothing has changed. Before that: Resolved #${issue.id}.`);
+    assert.deepEqual(writes, ['PATCH']);
     await admin.click('Undo');
     await admin.sees('Benign until the rewrite', admin.page.locator('.notice'));
     await admin.click('Unmute');
