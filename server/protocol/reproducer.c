@@ -1,6 +1,7 @@
 #include "protocol/reproducer.h"
 
 #include "protocol/bundle.h"
+#include "protocol/comments.h"
 
 #include <string.h>
 
@@ -28,8 +29,7 @@ typedef struct {
     uint8_t *words;    /* Reproducer.words */
     uint16_t word;     /* the hash of the current one so far */
     bool has_comments; /* as C writes them */
-    char comment;      /* inside one: its second character, which tells how it ends; else 0 */
-    char previous;
+    CommentScanner comments;
     int lambdas;
 } Survey;
 
@@ -89,20 +89,8 @@ static void survey_line(Survey *survey) {
     g_string_truncate(survey->line, 0);
 }
 
-static bool is_in_comment(Survey *survey, char character) {
-    char previous = survey->previous, comment = survey->comment;
-    survey->previous = character;
-    if (!comment && survey->has_comments && previous == '/' && (character == '/' || character == '*')) {
-        survey->comment = character;
-        survey->previous = 0;
-    } else if (comment == '/' ? character == '\n' : comment && previous == '*' && character == '/') {
-        survey->comment = survey->previous = 0;
-    }
-    return comment && character != '\n';
-}
-
 static void survey_character(Survey *survey, char character) {
-    if (is_in_comment(survey, character))
+    if (survey->has_comments && comment_scanner_feed(&survey->comments, character))
         return;
     uint16_t longer = hash_word(survey->word, character);
     if (!longer)
@@ -118,7 +106,7 @@ static bool survey_begin(void *context, const BundleFile *file, G_GNUC_UNUSED GE
     Survey *survey = context;
     survey_character(survey, '\n');
     g_ptr_array_add(survey->paths, g_strdup(file->path));
-    survey->comment = 0;
+    survey->comments = (CommentScanner){0};
     survey->has_comments = path_is_code(file->path);
     survey->in_code = survey->has_comments || g_str_has_suffix(file->path, ".py");
     g_autofree char *base = g_path_get_basename(file->path);

@@ -207,6 +207,19 @@ static void options_are_spelt_as_each_sanitizer_wants(G_GNUC_UNUSED void **state
     assert_true(g_str_has_suffix(new, " --track-unused-memory ./reproducer.out"));
 }
 
+static void a_literal_opens_no_comment(G_GNUC_UNUSED void **state) {
+    static const char *const STARTS[] = {"glob(\"data/*.bin\");",   "get(\"http://a\");", "puts(\"\\\"/*\");",
+                                         "puts(\"\\\\\", \"/*\");", "f('\"', \"/*\");",   "f(1'000, \"'/*\");",
+                                         "f(R\"x(\n)\" /* ))x\");", "f(\"a\\\r\n/*\");",  "f(ERROR\"(\");",
+                                         "#error don't\n",          "// a \\\n /* b\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(STARTS); i++) {
+        g_autofree char *text = g_strconcat(STARTS[i], " load(); /* save */", NULL);
+        g_autoptr(Reproducer) reproducer = open_text("a.cpp", text);
+        assert_true(reproducer_mentions(reproducer, "load"));
+        assert_false(reproducer_mentions(reproducer, "save"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libraries_follow_from_includes),
@@ -217,6 +230,7 @@ int main(void) {
         cmocka_unit_test(a_bad_manifest_names_its_fault),
         cmocka_unit_test(commands_follow_the_manifest),
         cmocka_unit_test(options_are_spelt_as_each_sanitizer_wants),
+        cmocka_unit_test(a_literal_opens_no_comment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
