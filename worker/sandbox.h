@@ -31,7 +31,7 @@ typedef struct {
     const GPtrArray *devices; /* optional: the device files of one GPU */
     const char *gpu;          /* with `devices`: its UUID */
     const int *files_in;      /* optional: a tar, unpacked into the scratch folder first */
-    const int *more_files;    /* optional: and another after that */
+    const int *more_files;    /* optional: and another, whose files replace those */
     const int *files_out;     /* optional: gets a tar of the scratch folder if the command succeeds */
     bool hides_default_cuda;  /* /usr/local/cuda*, but for what `folders` names */
     int seconds;

@@ -297,9 +297,10 @@ void task_run(Task *task, const Host *host, const Gpu *gpu) {
     if (task->sanitizer != task->toolkit)
         g_ptr_array_extend(folders, task->sanitizer->folders, NULL, NULL);
     int seconds = host->config->limits.run_seconds;
+    /* What was built goes on top, since a folder is often packed with an old program in it. */
     SandboxCall call = {.folders = folders,
-                        .files_in = &task->files,
-                        .more_files = &data,
+                        .files_in = &data,
+                        .more_files = &task->files,
                         .seconds = MIN(task->run_seconds ?: seconds, seconds),
                         .cancelled = &task->cancelled,
                         .displaced = &task->displaced};

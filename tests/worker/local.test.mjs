@@ -127,6 +127,12 @@ sandboxTest('a build command uses the toolkit of its column, whatever was packed
   assert.deepEqual([cell.verdict, cell.result.build_log], ['reproduced', '']);
 });
 
+sandboxTest('a program that was packed with its sources is not the one that runs', async (t) => {
+  const host = new GpuHost(t);
+  const files = { 'main.cu': program({ run: 'play off-by-one' }), 'reproducer.out': '#!/bin/sh\nplay clean\n' };
+  assert.equal((await host.replayFile(await host.pack(files)))[0].verdict, 'reproduced');
+});
+
 sandboxTest("clean runs under a manifest's filter prove nothing, however it is spelt", async (t) => {
   const host = new GpuHost(t);
   for (const [option, reason] of [
