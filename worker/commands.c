@@ -179,14 +179,15 @@ char *build_command(const BuildSetup *setup) {
         add_custom_build(command, setup);
         return g_string_free(command, false);
     }
-    if (toolkit->language == LANGUAGE_HOST)
+    bool is_host = toolkit->language == LANGUAGE_HOST;
+    if (is_host)
         add_host_compiler(command, setup);
     else
         add_nvcc(command, reproducer, toolkit, setup->arch);
     if (setup->fills_locals)
-        add_joined(command, toolkit->language == LANGUAGE_HOST ? "" : "-Xcompiler=", "-ftrivial-auto-var-init=pattern");
+        add_joined(command, is_host ? "" : "-Xcompiler=", "-ftrivial-auto-var-init=pattern");
     command_add(command, "-o", PROGRAM);
-    for (char **library = reproducer->libraries; *library; library++)
+    for (char **library = is_host ? reproducer->libraries : reproducer->cuda_libraries; *library; library++)
         add_joined(command, "-l", *library);
     return g_string_free(command, false);
 }

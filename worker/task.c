@@ -145,7 +145,7 @@ static char *cache_key(const Task *task) {
 
 /* A library that the toolkit lacks and the build log names. That is no fault of the reproducer's. */
 static const char *missing_library(const Task *task) {
-    for (char **library = task->sources->reproducer->libraries; *library && task->toolkit->libraries; library++) {
+    for (char **library = task->sources->reproducer->cuda_libraries; *library && task->toolkit->libraries; library++) {
         g_autofree char *file = g_strdup_printf("%s/lib%s.so", task->toolkit->libraries, *library);
         g_autofree char *name = g_regex_escape_string(*library, -1);
         g_autofree char *complaint =

@@ -225,16 +225,15 @@ static bool check_manifest(const Reproducer *self, GPtrArray *paths, GError **er
     return !self->script || check_present(self, paths, self->script, error);
 }
 
-static void add_implied_libraries(Reproducer *self, const Survey *survey) {
-    for (size_t i = 0; *self->sources && i < G_N_ELEMENTS(header_libraries); i++) {
-        const char *library = header_libraries[i][1];
-        if (!survey->uses[i] || g_strv_contains((const char *const *)self->libraries, library))
-            continue;
-        unsigned count = g_strv_length(self->libraries);
-        self->libraries = g_renew(char *, self->libraries, count + 2);
-        self->libraries[count] = g_strdup(library);
-        self->libraries[count + 1] = NULL;
-    }
+static GStrv with_implied_libraries(const Reproducer *self, const Survey *survey) {
+    GStrv libraries = g_new0(char *, g_strv_length(self->libraries) + G_N_ELEMENTS(header_libraries) + 1);
+    unsigned count = 0;
+    for (char **library = self->libraries; *library; library++)
+        libraries[count++] = g_strdup(*library);
+    for (size_t i = 0; *self->sources && i < G_N_ELEMENTS(header_libraries); i++)
+        if (survey->uses[i] && !g_strv_contains((const char *const *)libraries, header_libraries[i][1]))
+            libraries[count++] = g_strdup(header_libraries[i][1]);
+    return libraries;
 }
 
 static bool check_upload(const char *name, GBytes *bytes, GError **error) {
@@ -286,7 +285,7 @@ Reproducer *reproducer_open(const char *name, GBytes *bytes, GError **error) {
         g_prefix_error(error, survey.manifest_path ? MANIFEST_NAME ": " : "the archive needs a " MANIFEST_NAME ": ");
         return NULL;
     }
-    add_implied_libraries(self, &survey);
+    self->cuda_libraries = with_implied_libraries(self, &survey);
     return g_steal_pointer(&self);
 }
 
@@ -297,6 +296,7 @@ void reproducer_free(Reproducer *reproducer) {
     g_strfreev(reproducer->nvcc_options);
     g_strfreev(reproducer->compiler_options);
     g_strfreev(reproducer->libraries);
+    g_strfreev(reproducer->cuda_libraries);
     g_strfreev(reproducer->arguments);
     g_strfreev(reproducer->environment);
     g_strfreev(reproducer->sanitizer_options);

@@ -19,7 +19,8 @@ typedef struct {
     GStrv sources;          /* given to the compiler together */
     GStrv nvcc_options;     /* with `sources` */
     GStrv compiler_options; /* the same for a host compiler */
-    GStrv libraries;        /* with `sources`: the manifest's, and those that the files' includes imply */
+    GStrv libraries;        /* with `sources` */
+    GStrv cuda_libraries;   /* for nvcc: those, and the ones that the files' includes imply */
     const char *build;      /* a shell command */
     const char *program;    /* what `build` makes */
     const char *script;     /* set for a Python reproducer, and only then */

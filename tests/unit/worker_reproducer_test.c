@@ -87,7 +87,7 @@ static void libraries_follow_from_includes(G_GNUC_UNUSED void **state) {
                                                          "#include<cuda.h>\n"
                                                          "  # include \"cusparse.h\"");
     assert_words(reproducer->sources, "a.cu");
-    assert_words(reproducer->libraries, "cublas cusparse cuda");
+    assert_words(reproducer->cuda_libraries, "cublas cusparse cuda");
 }
 
 static void the_words_of_the_code_are_known(G_GNUC_UNUSED void **state) {
@@ -105,7 +105,7 @@ static void an_archive_needs_no_manifest(G_GNUC_UNUSED void **state) {
                               {"__MACOSX/case/x.cu", ""}, {"case/lib/io.cpp", ""},
                               {"case/lib/fft.h", "#include <cufft.h>"}, {"case/plot.py", ""}));
         assert_words(reproducer->sources, "main.cu lib/io.cpp");
-        assert_words(reproducer->libraries, "cufft");
+        assert_words(reproducer->cuda_libraries, "cufft");
         assert_null(reproducer->script);
     }
     g_autoptr(Reproducer) python = open_archive("a.zip", MEMBERS({"run.py", ""}, {"data.bin", "1"}));
@@ -220,6 +220,15 @@ static void a_literal_opens_no_comment(G_GNUC_UNUSED void **state) {
     }
 }
 
+static void a_host_build_links_only_what_the_manifest_names(G_GNUC_UNUSED void **state) {
+    g_autoptr(Reproducer) reproducer =
+        open_archive("a.zip", MEMBERS({"a.c", "#ifdef GPU\n#include <cublas_v2.h>\n#endif"},
+                                      {MANIFEST_NAME, "{\"libraries\": [\"z\"]}"}));
+    g_autofree char *build =
+        build_command(&(BuildSetup){reproducer, &(Toolkit){.language = LANGUAGE_HOST, .path = "gcc"}, TOOL_ASAN});
+    assert_true(g_str_has_suffix(build, " -o reproducer.out -lz"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libraries_follow_from_includes),
@@ -231,6 +240,7 @@ int main(void) {
         cmocka_unit_test(commands_follow_the_manifest),
         cmocka_unit_test(options_are_spelt_as_each_sanitizer_wants),
         cmocka_unit_test(a_literal_opens_no_comment),
+        cmocka_unit_test(a_host_build_links_only_what_the_manifest_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
