@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define PROGRAM "reproducer.out"
+#define LIBRARY_PATH "LD_LIBRARY_PATH"
 #define CUDA_HOME_LINKS "/tmp/cuda-home"
 /* A folder is often packed with what was built in it, which make would keep for every toolkit. */
 #define REBUILD_ALL "--always-make"
@@ -268,19 +269,28 @@ static void add_host_sanitizer(GString *command, const RunSetup *setup) {
     command_add(command, "setarch", "-R");
 }
 
+/* The manifest's folders come last, so that each column runs with its own toolkit's libraries. */
+static void add_library_path(GString *command, const RunSetup *setup) {
+    const char *folders[] = {setup->toolkit->language == LANGUAGE_CUDA ? setup->toolkit->libraries : NULL,
+                             setup->toolkit->language == LANGUAGE_HOST ? NULL : setup->driver_folder,
+                             g_environ_getenv(setup->reproducer->environment, LIBRARY_PATH)};
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (folders[i] && *folders[i])
+            g_string_append_printf(path, "%s%s", path->len ? ":" : "", folders[i]);
+    if (path->len)
+        add_variable(command, LIBRARY_PATH, path->str);
+}
+
 static void add_environment(GString *command, const RunSetup *setup) {
-    if (setup->toolkit->language == LANGUAGE_PYTHON) {
-        /* A pool allocator makes an overrun land in memory that is allocated. */
+    /* A pool allocator makes an overrun land in memory that is allocated. */
+    if (setup->toolkit->language == LANGUAGE_PYTHON)
         add_variable(command, "PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
-        if (setup->driver_folder)
-            add_variable(command, "LD_LIBRARY_PATH", setup->driver_folder);
-    } else if (setup->toolkit->language == LANGUAGE_CUDA) {
-        g_autofree char *libraries = g_strjoin(":", setup->toolkit->libraries, setup->driver_folder, NULL);
-        add_variable(command, "LD_LIBRARY_PATH", libraries);
-    }
+    add_library_path(command, setup);
     for (char **variable = setup->reproducer->environment; *variable; variable++) {
         g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
-        if (g_strcmp0(parts[0], HOST_TOOLS[tool_named(setup->job->tool)].variable) != 0)
+        if (!g_str_equal(parts[0], LIBRARY_PATH) &&
+            g_strcmp0(parts[0], HOST_TOOLS[tool_named(setup->job->tool)].variable) != 0)
             add_variable(command, parts[0], parts[1]);
     }
 }

@@ -183,7 +183,7 @@ static void commands_follow_the_manifest(G_GNUC_UNUSED void **state) {
         "a.zip", MEMBERS({"-a b.cu", "#include <cusparse.h>"},
                          {MANIFEST_NAME, "{\"nvcc_options\": [\"-arch=sm_90a\"], \"libraries\": [\"m\"],"
                                          "\"sanitizer_options\": [\"--leak-check=full\"], \"arguments\": [\"\"],"
-                                         "\"environment\": {\"A\": \"$b\"}}"}));
+                                         "\"environment\": {\"A\": \"$b\", \"LD_LIBRARY_PATH\": \"lib\"}}"}));
     g_autofree char *build = build_command(&(BuildSetup){reproducer, &old_toolkit, TOOL_MEMCHECK, "sm_90"});
     assert_string_equal(build, "/old/bin/nvcc -ccbin /usr/bin/g++-12 -g -lineinfo --extended-lambda -I. -arch=sm_90a "
                                "'./-a b.cu' -o reproducer.out -lm -lcusparse");
@@ -192,7 +192,7 @@ static void commands_follow_the_manifest(G_GNUC_UNUSED void **state) {
         &(Job){.tool = "memcheck",
                .options = {"--leak-check=no", "--track-stream-ordered-races=use-after-free", "--unknown=1"}},
         &old_toolkit, &new_toolkit, "/driver", .keeps_log_apart = true});
-    assert_string_equal(run, "LD_LIBRARY_PATH=/old/lib64:/driver A='$b' '/new cuda/bin/compute-sanitizer' --tool "
+    assert_string_equal(run, "LD_LIBRARY_PATH=/old/lib64:/driver:lib A='$b' '/new cuda/bin/compute-sanitizer' --tool "
                              "memcheck --log-file \"$1\" --target-processes all --launch-timeout 0 "
                              "--report-api-errors explicit --track-stream-ordered-races=use-after-free "
                              "--leak-check=full ./reproducer.out ''");
