@@ -126,6 +126,15 @@ static void add_sanitizer_test(GString *command, Tool tool) {
                            HOST_TOOLS[tool].symbol);
 }
 
+/* A build command has the last word on its flags, so add_host_compiler's way to keep UBSan alone is not open here. */
+static void add_lone_runtime_test(GString *command, const char *program) {
+    g_autofree char *path = g_strconcat("./", program, NULL), *quoted = g_shell_quote(path);
+    g_string_append_printf(command,
+                           " && if grep -qsF libubsan.so %s && grep -qs 'lib[alt]san[.]so' %s; then echo 'With gcc, "
+                           "UBSan writes no log beside another sanitizer: build without the other.'; exit 1; fi",
+                           quoted, quoted);
+}
+
 static void add_custom_build(GString *command, const BuildSetup *setup) {
     bool is_host = setup->toolkit->language == LANGUAGE_HOST;
     if (is_host)
@@ -135,6 +144,8 @@ static void add_custom_build(GString *command, const BuildSetup *setup) {
     command_add(command, "sh", "-c", setup->reproducer->build);
     if (is_host)
         add_sanitizer_test(command, setup->tool);
+    if (setup->tool == TOOL_UBSAN)
+        add_lone_runtime_test(command, setup->reproducer->program);
 }
 
 static void add_nvcc(GString *command, const Reproducer *reproducer, const Toolkit *toolkit, const char *arch) {
@@ -159,6 +170,9 @@ static void add_host_compiler(GString *command, const BuildSetup *setup) {
     g_string_append_printf(command, " %s", flags);
     command_add(command, "-Wuninitialized", "-Wreturn-type", "-pthread", "-I.");
     command_add_all(command, reproducer->compiler_options);
+    /* gcc has a runtime for each sanitizer, and beside another one UBSan's ignores log_path. */
+    if (setup->tool == TOOL_UBSAN)
+        command_add(command, "-fno-sanitize=address,leak,thread");
     for (char **source = reproducer->sources; *source; source++) {
         bool is_c_among_cpp = has_cpp && g_str_has_suffix(*source, ".c");
         if (is_c_among_cpp)

@@ -96,6 +96,18 @@ sandboxTest('a build that names its own compiler never passes for clean', async 
   assert.equal(await verdictOf('gcc ledger.c -o app'), 'build-failed');
 });
 
+sandboxTest("ASan in a program's own flags does not hide what UBSan finds", async (t) => {
+  const host = plainHost(t);
+  const replay = async (manifest) => {
+    const files = { 'reproducer.json': JSON.stringify({ tool: 'ubsan', ...manifest }), 'a.c': FAULTS.ubsan };
+    return (await host.replayFile(await host.pack(files)))[0];
+  };
+  assert.equal((await replay({ compiler_options: ['-fsanitize=address,undefined'] })).verdict, 'reproduced');
+  assert.equal((await replay({ build: '$CC a.c -o app', program: 'app' })).verdict, 'reproduced');
+  const { verdict, result } = await replay({ build: '$CC -fsanitize=address a.c -o app', program: 'app' });
+  assert.deepEqual([verdict, /beside another sanitizer/.test(result.build_log)], ['build-failed', true]);
+});
+
 sandboxTest("a host program that writes a sanitizer's log is not believed", async (t) => {
   const host = plainHost(t);
   const [{ result }] = await host.replayFile(host.write('case.c', LEDGER));
