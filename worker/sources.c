@@ -30,16 +30,22 @@ void source_files_add(GPtrArray *files, const char *path, GBytes *content, bool 
     g_ptr_array_add(files, g_memdup2(&file, sizeof file));
 }
 
-/* Adds the base name of each file that a line such as `#include "a/b.def"` or `.incbin "b.bin"` names. */
-static void add_included_names(GBytes *content, GHashTable *names) {
+/* As in `#include "a/b.def"` or `.incbin "b.bin"`. It captures no path if a macro stands for that. */
+#define INCLUSION "(?:#[ \\t]*(?:include|embed)|\\.(?:incbin|include)\\b)\\w*[ \\t\\\\]*(?:[<\"]([^>\"\\\\\\n]+))?"
+
+/* Adds the base name of each file that this one includes. False if it includes one whose name it doesn't spell out. */
+static bool add_included_names(const GRegex *inclusion, GBytes *content, GHashTable *names) {
     gsize size;
-    const char *text = g_bytes_get_data(content, &size), *end = text + size;
-    for (const char *at = text; size && (at = memmem(at, end - at, "inc", 3)); at += 3) {
-        g_autofree char *line = g_strndup(at, MIN(end - at, 300));
-        char path[256];
-        if (sscanf(line, "inc%*[ludebin]%*[ \t<\"\\]%255[^>\"\\\n]", path) == 1)
-            g_hash_table_add(names, g_strdup(text_base_name(path)));
+    const char *text = g_bytes_get_data(content, &size) ?: "";
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match_full(inclusion, text, (gssize)size, 0, 0, &match, NULL); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *path = g_match_info_fetch(match, 1);
+        if (!path || !*path)
+            return false;
+        g_hash_table_add(names, g_strdup(text_base_name(path)));
     }
+    return true;
 }
 
 static bool is_named_in(char *const *words, const char *name) {
@@ -49,19 +55,31 @@ static bool is_named_in(char *const *words, const char *name) {
     return false;
 }
 
-/* A build command may read anything. A compiler reads code, libraries, and what the code or its options name. */
+static bool is_compiler_input(const Reproducer *reproducer, const char *name) {
+    return path_is_code(name) || g_str_has_prefix(name, "lib") || is_named_in(reproducer->sources, name) ||
+           is_named_in(reproducer->nvcc_options, name) || is_named_in(reproducer->compiler_options, name);
+}
+
+/* A compiler reads code, libraries, what its options name, and what any of those include. A build command may read
+ * anything, and so may code that includes a file through a macro. */
 static void mark_uses(Sources *sources) {
-    const Reproducer *reproducer = sources->reproducer;
+    SourceFile **files = (SourceFile **)sources->files->pdata;
+    g_autoptr(GRegex) inclusion = g_regex_new(INCLUSION, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) included = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool reads_anything = !*sources->reproducer->sources;
     for (unsigned i = 0; i < sources->files->len; i++)
-        add_included_names(((SourceFile *)sources->files->pdata[i])->content, included);
-    for (unsigned i = 0; i < sources->files->len; i++) {
-        SourceFile *file = sources->files->pdata[i];
-        const char *name = text_base_name(file->path);
-        bool is_data = *reproducer->sources && !path_is_code(name) && !g_str_has_prefix(name, "lib") &&
-                       !g_hash_table_contains(included, name) && !is_named_in(reproducer->sources, name) &&
-                       !is_named_in(reproducer->nvcc_options, name) && !is_named_in(reproducer->compiler_options, name);
-        file->use = is_data ? FOR_RUN : FOR_BUILD;
+        files[i]->use = FOR_RUN;
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (unsigned i = 0; i < sources->files->len; i++) {
+            const char *name = text_base_name(files[i]->path);
+            if (files[i]->use == FOR_BUILD || !(reads_anything || g_hash_table_contains(included, name) ||
+                                                is_compiler_input(sources->reproducer, name)))
+                continue;
+            files[i]->use = FOR_BUILD;
+            reads_anything = reads_anything || !add_included_names(inclusion, files[i]->content, included);
+            has_grown = true;
+        }
     }
 }
 

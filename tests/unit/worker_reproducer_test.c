@@ -1,5 +1,6 @@
 #include "protocol/reproducer.h"
 #include "worker/commands.h"
+#include "worker/sources.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -229,6 +230,32 @@ static void a_host_build_links_only_what_the_manifest_names(G_GNUC_UNUSED void *
     assert_true(g_str_has_suffix(build, " -o reproducer.out -lz"));
 }
 
+static void assert_built_from(const Member *members, const char *expected) {
+    g_autoptr(GBytes) bytes = pack("a.tar", members);
+    g_autoptr(Sources) sources = sources_open("a.tar", bytes, NULL);
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (unsigned i = 0; i < sources->files->len; i++) {
+        const SourceFile *file = sources->files->pdata[i];
+        if (file->use == FOR_BUILD)
+            g_string_append_printf(paths, "%s ", file->path);
+    }
+    assert_string_equal(g_strchomp(paths->str), expected);
+}
+
+static void a_build_gets_every_file_that_it_may_include(G_GNUC_UNUSED void **state) {
+    static const char *const CASES[][2] = {
+        {"#include <stdio.h>\nFILE *f = fopen(\"data\", \"r\");", "main.c"},
+        {"# include \"./b.def\"", "a.def b.def main.c"},
+        {"asm(\".incbin \\\"data\\\"\");", "data main.c"},
+        {"#define TABLE \"a.def\"\n#include TABLE", "a.def b.def data main.c"},
+        {"#define EMBED(file) asm(\".incbin \\\"\" file \"\\\"\")", "a.def b.def data main.c"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
+        assert_built_from(
+            MEMBERS({"main.c", CASES[i][0]}, {"a.def", ""}, {"b.def", "#include \"a.def\""}, {"data", "1"}),
+            CASES[i][1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libraries_follow_from_includes),
@@ -241,6 +268,7 @@ int main(void) {
         cmocka_unit_test(options_are_spelt_as_each_sanitizer_wants),
         cmocka_unit_test(a_literal_opens_no_comment),
         cmocka_unit_test(a_host_build_links_only_what_the_manifest_names),
+        cmocka_unit_test(a_build_gets_every_file_that_it_may_include),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
