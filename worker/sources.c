@@ -30,6 +30,10 @@ void source_files_add(GPtrArray *files, const char *path, GBytes *content, bool 
     g_ptr_array_add(files, g_memdup2(&file, sizeof file));
 }
 
+static bool is_folder(const char *path) {
+    return g_str_has_suffix(path, "/");
+}
+
 /* As in `#include "a/b.def"` or `.incbin "b.bin"`. It captures no path if a macro stands for that. */
 #define INCLUSION "(?:#[ \\t]*(?:include|embed)|\\.(?:incbin|include)\\b)\\w*[ \\t\\\\]*(?:[<\"]([^>\"\\\\\\n]+))?"
 
@@ -55,9 +59,11 @@ static bool is_named_in(char *const *words, const char *name) {
     return false;
 }
 
-static bool is_compiler_input(const Reproducer *reproducer, const char *name) {
-    return path_is_code(name) || g_str_has_prefix(name, "lib") || is_named_in(reproducer->sources, name) ||
-           is_named_in(reproducer->nvcc_options, name) || is_named_in(reproducer->compiler_options, name);
+static bool is_compiler_input(const Reproducer *reproducer, const char *path) {
+    const char *name = text_base_name(path);
+    return is_folder(path) || path_is_code(name) || g_str_has_prefix(name, "lib") ||
+           is_named_in(reproducer->sources, name) || is_named_in(reproducer->nvcc_options, name) ||
+           is_named_in(reproducer->compiler_options, name);
 }
 
 /* A compiler reads code, libraries, what its options name, and what any of those include. A build command may read
@@ -72,9 +78,10 @@ static void mark_uses(Sources *sources) {
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         for (unsigned i = 0; i < sources->files->len; i++) {
-            const char *name = text_base_name(files[i]->path);
-            if (files[i]->use == FOR_BUILD || !(reads_anything || g_hash_table_contains(included, name) ||
-                                                is_compiler_input(sources->reproducer, name)))
+            const char *path = files[i]->path;
+            if (files[i]->use == FOR_BUILD ||
+                !(reads_anything || g_hash_table_contains(included, text_base_name(path)) ||
+                  is_compiler_input(sources->reproducer, path)))
                 continue;
             files[i]->use = FOR_BUILD;
             reads_anything = reads_anything || !add_included_names(inclusion, files[i]->content, included);
@@ -114,7 +121,7 @@ static Sources *assemble(Reproducer *reproducer, GPtrArray *files) {
 
 typedef struct {
     GPtrArray *files;
-    size_t root_length;
+    const char *root;
     SourceFile current; /* without its content, which grows in `bytes` */
     GByteArray *bytes;
 } Unpacking;
@@ -131,7 +138,7 @@ static void end_file(Unpacking *unpacking) {
 static bool unpack_begin(void *context, const BundleFile *file, G_GNUC_UNUSED GError **error) {
     Unpacking *unpacking = context;
     end_file(unpacking);
-    unpacking->current = (SourceFile){g_strdup(file->path + unpacking->root_length), .executable = file->executable};
+    unpacking->current = (SourceFile){g_strdup(file->path + strlen(unpacking->root)), .executable = file->executable};
     unpacking->bytes = g_byte_array_new();
     return true;
 }
@@ -140,14 +147,34 @@ static bool unpack_data(void *context, const char *data, size_t size, G_GNUC_UNU
     return g_byte_array_append(((Unpacking *)context)->bytes, (const guint8 *)data, size);
 }
 
+static void unpack_folder(void *context, const char *path) {
+    Unpacking *unpacking = context;
+    if (!*path || !g_str_has_prefix(path, unpacking->root))
+        return;
+    g_autofree char *own = g_strconcat(path + strlen(unpacking->root), "/", NULL);
+    g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+    source_files_add(unpacking->files, own, nothing, true);
+}
+
+/* What is in them brings them along. */
+static void drop_filled_folders(GPtrArray *files) {
+    g_ptr_array_sort(files, compare_paths);
+    for (unsigned i = files->len; i-- > 1;) {
+        const SourceFile *folder = files->pdata[i - 1], *next = files->pdata[i];
+        if (is_folder(folder->path) && g_str_has_prefix(next->path, folder->path))
+            g_ptr_array_remove_index(files, i - 1);
+    }
+}
+
 Sources *sources_open(const char *name, GBytes *bytes, GError **error) {
     g_autoptr(Reproducer) reproducer = reproducer_open(name, bytes, error);
     if (!reproducer)
         return NULL;
     g_autoptr(GPtrArray) files = source_files_new();
-    Unpacking unpacking = {files, strlen(reproducer->root)};
-    bool ok = bundle_walk(name, bytes, &(BundleVisitor){unpack_begin, unpack_data}, &unpacking, error);
+    Unpacking unpacking = {files, reproducer->root};
+    bool ok = bundle_walk(name, bytes, &(BundleVisitor){unpack_begin, unpack_data, unpack_folder}, &unpacking, error);
     end_file(&unpacking);
+    drop_filled_folders(files);
     return ok ? assemble(g_steal_pointer(&reproducer), g_steal_pointer(&files)) : NULL;
 }
 
@@ -163,7 +190,7 @@ Sources *sources_open_file(const char *path, GError **error) {
 static bool write_file(ArchiveWriter *writer, const char *path, const void *content, size_t size, bool executable) {
     struct archive_entry *entry = archive_entry_new();
     archive_entry_set_pathname(entry, path);
-    archive_entry_set_mode(entry, AE_IFREG | (executable ? 0755 : 0644));
+    archive_entry_set_mode(entry, (is_folder(path) ? AE_IFDIR : AE_IFREG) | (executable ? 0755 : 0644));
     archive_entry_set_size(entry, size);
     bool ok = archive_write_header(writer, entry) >= ARCHIVE_WARN &&
               (!size || archive_write_data(writer, content, size) == (ssize_t)size);

@@ -7,7 +7,7 @@
 typedef enum { FOR_BUILD, FOR_RUN } FileUse;
 
 typedef struct {
-    char *path; /* below the reproducer's folder */
+    char *path; /* below the reproducer's folder; an empty folder's ends in a slash */
     GBytes *content;
     bool executable;
     FileUse use;

@@ -67,6 +67,8 @@ static bool walk_archive(GBytes *bytes, const BundleVisitor *visitor, void *cont
         if (archive_entry_hardlink(entry) || (!is_folder && (archive_entry_filetype(entry) != AE_IFREG || !*path)))
             return fail(error, ERROR_INVALID,
                         "\"%s\" is a link or a special file: pack the file itself (tar -h --hard-dereference)", path);
+        if (is_folder && visitor->folder && !is_metadata(path))
+            visitor->folder(context, path);
         bool wanted = !is_folder && !is_metadata(path);
         BundleFile file = {path, archive_entry_size(entry), archive_entry_perm(entry) & 0100};
         if (wanted && !visitor->begin(context, &file, error))

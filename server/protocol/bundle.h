@@ -14,9 +14,10 @@ typedef struct {
 typedef struct {
     bool (*begin)(void *context, const BundleFile *file, GError **error);
     bool (*data)(void *context, const char *data, size_t size, GError **error);
+    void (*folder)(void *context, const char *path); /* optional */
 } BundleVisitor;
 
 bool bundle_is_archive(const char *name);
 
-/* Visits each regular file. What is not an archive is one file called `name`. Links and devices are refused. */
+/* Visits each file and folder. What is not an archive is one file called `name`. Links and devices are refused. */
 bool bundle_walk(const char *name, GBytes *bytes, const BundleVisitor *visitor, void *context, GError **error);

@@ -256,6 +256,13 @@ static void a_build_gets_every_file_that_it_may_include(G_GNUC_UNUSED void **sta
             CASES[i][1]);
 }
 
+static void empty_folders_are_kept(G_GNUC_UNUSED void **state) {
+    assert_built_from(MEMBERS({"./", .type = AE_IFDIR}, {"case", .type = AE_IFDIR}, {"case/src", .type = AE_IFDIR},
+                              {"case/src/main.c", ""}, {"case/out", .type = AE_IFDIR},
+                              {"case/out/obj", .type = AE_IFDIR}, {"beside", .type = AE_IFDIR}),
+                      "out/obj/ src/main.c");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libraries_follow_from_includes),
@@ -269,6 +276,7 @@ int main(void) {
         cmocka_unit_test(a_literal_opens_no_comment),
         cmocka_unit_test(a_host_build_links_only_what_the_manifest_names),
         cmocka_unit_test(a_build_gets_every_file_that_it_may_include),
+        cmocka_unit_test(empty_folders_are_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

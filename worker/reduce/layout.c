@@ -1,7 +1,5 @@
 #include "worker/reduce/layout.h"
 
-#include "base/text.h"
-
 #define RESULT_STEM "reduced"
 
 /* The others say how the code is built. */
@@ -210,7 +208,8 @@ static Layout with_named_files(const Layout *layout) {
     Layout less = without_files(layout);
     for (unsigned i = 0; i < layout->other_files->len; i++) {
         const SourceFile *file = layout->other_files->pdata[i];
-        if (strstr(manifest, text_base_name(file->path)) || code_names(layout, text_base_name(file->path)))
+        g_autofree char *name = g_path_get_basename(file->path);
+        if (strstr(manifest, name) || code_names(layout, name))
             copy_file(less.other_files, file);
     }
     return less;
