@@ -100,8 +100,9 @@ static void print_summary(const LocalReduction *reduction) {
 }
 
 static bool check_options(const LocalGrid *grid, const Options *options, GError **error) {
-    if (grid->sources->reproducer->script)
-        return fail(error, ERROR_INVALID, "only C, C++ and CUDA can be reduced, and %s is Python", options->file);
+    const Task *cell = grid->cells->pdata[0];
+    if (!reduction_check_language(reproducer_language(grid->sources->reproducer, cell->tool), options->file, error))
+        return false;
     if (options->seconds < 0 || options->seconds > REDUCTION_MAX_SECONDS)
         return fail(error, ERROR_INVALID, "--seconds must be from 1 to %d", REDUCTION_MAX_SECONDS);
     const char *folder = options->output ?: ".";

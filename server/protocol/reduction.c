@@ -6,6 +6,11 @@ const char *reduction_end_name(ReductionEnd end) {
     return END_NAMES[end];
 }
 
+bool reduction_check_language(Language language, const char *name, GError **error) {
+    return language != LANGUAGE_PYTHON ||
+           fail(error, ERROR_INVALID, "only C, C++ and CUDA can be reduced, and %s is Python", name);
+}
+
 static json_t *program_json(const ReductionProgress *progress) {
     g_autofree char *base64 = g_base64_encode(g_bytes_get_data(progress->file, NULL), g_bytes_get_size(progress->file));
     return json_pack("{ss ss so so*}", "file_name", progress->file_name, "base64", base64, "result",

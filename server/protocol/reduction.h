@@ -10,6 +10,9 @@ enum {
     PROGRESS_MAX_BYTES = 48 << 20, /* a reproducer in base64, and two results */
 };
 
+/* Fails for a reproducer in a language that the reducer can't read. */
+bool reduction_check_language(Language language, const char *name, GError **error);
+
 /* Of the C, C++ and CUDA files. */
 typedef struct {
     int lines, tokens;

@@ -55,6 +55,10 @@ bool path_is_code(const char *path) {
            has_extension(path, (const char *[]){"h", "cuh", "hpp", "hh", "hxx", "inl", "inc", "ipp", "tpp", NULL});
 }
 
+const char *path_in_archive(const char *path) {
+    return g_str_has_prefix(path, "./") ? path + 2 : path;
+}
+
 /* 0 where a word ends. */
 static uint16_t hash_word(uint16_t so_far, char next) {
     return g_ascii_isalnum(next) || next == '_' ? so_far * 33 + next : 0;
@@ -199,7 +203,7 @@ static void choose_files(json_t *manifest, const GPtrArray *paths, size_t root_l
 }
 
 static bool check_present(const Reproducer *self, GPtrArray *paths, const char *path, GError **error) {
-    g_autofree char *full = g_strconcat(self->root, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
+    g_autofree char *full = g_strconcat(self->root, path_in_archive(path), NULL);
     return g_ptr_array_find_with_equal_func(paths, full, g_str_equal, NULL) ||
            fail(error, ERROR_INVALID, "\"%s\" is not in the archive", path);
 }

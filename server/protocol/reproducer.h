@@ -54,6 +54,9 @@ char *reproducer_listing(const Reproducer *reproducer, size_t limit);
 bool path_is_source(const char *path);
 bool path_is_code(const char *path);
 
+/* A path of the manifest's as the archive has it: without "./". */
+const char *path_in_archive(const char *path);
+
 /* Whether an issue that this tool found can take the reproducer: a host tool's takes no CUDA and no Python. */
 bool reproducer_check_tool(const Reproducer *reproducer, Tool tool, GError **error);
 /* What runs it under that tool. */

@@ -65,20 +65,20 @@ static char *cut_down(const char *text, size_t size, const char *needed, int max
     for (int tries = 0; tries < max_tries; tries++) {
         g_autoptr(Program) program = program_new(pool, tokens, (Anchors){pinned, pinned});
         g_auto(Plan) plan = planner_plan(planner, program, 1);
-        if (!plan.batches->len && !planner_next_pass(planner))
+        if (!plan.sets->len && !planner_next_pass(planner))
             break;
-        if (!plan.batches->len)
+        if (!plan.sets->len)
             continue;
-        const Batch *batch = &g_array_index(plan.batches, Batch, 0);
-        g_autofree char *candidate = print(pool, batch->tokens);
-        g_autoptr(GArray) keys = cut_keys(batch->cuts);
+        const CutSet *set = &g_array_index(plan.sets, CutSet, 0);
+        g_autofree char *candidate = print(pool, set->tokens);
+        g_autoptr(GArray) keys = cut_keys(set->cuts);
         if (!g_regex_match_simple(needed, candidate, G_REGEX_DOTALL | G_REGEX_RAW, 0)) {
             planner_note_failure(planner, keys);
             continue;
         }
-        planner_note_success(planner, batch->cuts);
+        planner_note_success(planner, set->cuts);
         g_array_unref(tokens);
-        tokens = g_array_ref(batch->tokens);
+        tokens = g_array_ref(set->tokens);
     }
     g_autofree char *printed = print(pool, tokens);
     g_autoptr(GRegex) blanks = g_regex_new("\\s+", G_REGEX_RAW, 0, NULL);
@@ -219,7 +219,7 @@ static void what_never_ran_goes_in_one_try(G_GNUC_UNUSED void **state) {
     g_autoptr(Planner) planner = planner_new();
     planner_set_coverage(planner, coverage_read(outline, marks->str));
     g_auto(Plan) plan = planner_plan(planner, program, 1);
-    g_autofree char *result = print(pool, g_array_index(plan.batches, Batch, 0).tokens);
+    g_autofree char *result = print(pool, g_array_index(plan.sets, CutSet, 0).tokens);
     assert_non_null(strstr(result, "    if (n)\n        return ran(n);\n    return {};\n}"));
 }
 

@@ -82,7 +82,7 @@ static void join_file(Joining *joining, unsigned start) {
         const Token *token = &joining->tokens[at];
         g_autofree char *name = included_path(token);
         int included = name ? find_included(joining, joining->tokens[start].text, name) : -1;
-        joining->conditionals += is_directive(token, "if ifdef ifndef") - is_directive(token, "endif");
+        joining->conditionals += conditional_step(token);
         bool is_repeated = name && (joining->conditionals ? g_hash_table_contains(joining->includes, token->text)
                                                           : !g_hash_table_add(joining->includes, (char *)token->text));
         if (included >= 0)
@@ -96,7 +96,7 @@ static bool is_compiled(const json_t *manifest, const char *path) {
     const json_t *sources = json_object_get(manifest, "sources");
     for (size_t i = 0; i < json_array_size(sources); i++) {
         const char *source = json_string_value(json_array_get(sources, i));
-        if (g_str_equal(source + (g_str_has_prefix(source, "./") ? 2 : 0), path))
+        if (g_str_equal(path_in_archive(source), path))
             return true;
     }
     return !sources && path_is_source(path);
@@ -166,7 +166,7 @@ Layout layout_read(const Sources *sources, TokenPool *pool, Language language) {
     return renamed;
 }
 
-/* A copy that shares the code, and whose manifest may be changed. It has none of the other files yet. */
+/* A copy that shares the code, and whose manifest may be changed. */
 static Layout without_files(const Layout *layout) {
     return (Layout){g_array_ref(layout->tokens), source_files_new(), json_copy(layout->manifest)};
 }
@@ -225,7 +225,7 @@ static GArray *with_includes_first(const GArray *program) {
         const Token *token = &g_array_index(program, Token, at);
         if (at > 0 && token->kind == TOKEN_FILE)
             return NULL;
-        conditionals += is_directive(token, "if ifdef ifndef") - is_directive(token, "endif");
+        conditionals += conditional_step(token);
         bool is_header = !conditionals && is_directive(token, "include") && strchr(token->text, '<');
         bool is_opening = !conditionals && !rest->len && token->kind >= TOKEN_DIRECTIVE;
         has_moved |= is_header && !is_opening;

@@ -5,14 +5,14 @@
 #include "worker/reduce/edit.h"
 #include "worker/reduce/needs.h"
 
-/* A batch grows while it has this chance to keep the fault. */
+/* A set grows while it has this chance to keep the fault. */
 static const double EVEN_CHANCE = 0.45;
-/* Risks: of a cut that may join any batch, of one that has been tried, and the most that a cut is given. */
+/* Risks: of a cut that may join any set, of one that has been tried, and the most that a cut is given. */
 static const double SAFE = 0.005, FAILED_BEFORE = 0.85, WORKED_BEFORE = 0.05, MAX_RISK = 0.97;
-/* What the caution is multiplied by when a batch of several cuts fails, and when any batch works. */
+/* What the caution is multiplied by when a set of several cuts fails, and when any set works. */
 static const double MORE_CAUTION = 1.25, LESS_CAUTION = 0.85, MAX_CAUTION = 8;
 
-enum { MIN_BATCHES = 2, SMALL_SHARE = 20 };
+enum { MIN_SETS = 2, SMALL_SHARE = 20 };
 
 typedef enum { UNTRIED, WORKED, FAILED, FAILED_IN_EARLIER_PASS } CutResult;
 
@@ -20,7 +20,7 @@ struct Planner {
     Values *values;       /* optional */
     GHashTable *coverage; /* see coverage.h */
     GHashTable *results;  /* from a cut's key to its CutResult */
-    GPtrArray *failures;  /* of GArray of uint64_t: the batches of several cuts that failed in this pass */
+    GPtrArray *failures;  /* of GArray of uint64_t: the sets of several cuts that failed in this pass */
     double caution;       /* at least 1: what the odds against each cut are multiplied by */
     bool has_progressed;
 };
@@ -141,7 +141,7 @@ static CutList *list_cuts(const Planner *planner, const Program *program, double
     return list;
 }
 
-/* Raises the risks of a failed batch's cuts, unless the failure is explained or one of them has gone untried. */
+/* Raises the risks of a failed set's cuts, unless the failure is explained or one of them has gone untried. */
 static void blame(const Planner *planner, const GArray *keys, GHashTable *by_key) {
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
     double all_harmless = 1;
@@ -190,19 +190,19 @@ static GPtrArray *rank_cuts(const Planner *planner, const CutList *list) {
     return open;
 }
 
-static bool fits(const Batch *batch, double chance, const Cut *cut) {
-    const Cut *first = batch->cuts->len ? batch->cuts->pdata[0] : NULL;
+static bool fits(const CutSet *set, double chance, const Cut *cut) {
+    const Cut *first = set->cuts->len ? set->cuts->pdata[0] : NULL;
     return !first || (chance * (1 - cut->risk) >= EVEN_CHANCE && (cut->turn == first->turn || cut->risk < SAFE));
 }
 
-/* Takes cuts out of `open`. `round` has those of the earlier batches, whose insides are not worth a try now. */
-static Batch fill_batch(Planner *planner, const Program *program, GPtrArray *open, Edit *round) {
+/* Takes cuts out of `open`. `round` has those of the earlier sets, whose insides are not worth a try now. */
+static CutSet fill_set(Planner *planner, const Program *program, GPtrArray *open, Edit *round) {
     g_autoptr(Edit) edit = edit_new(program);
-    Batch batch = {g_ptr_array_new()};
+    CutSet set = {g_ptr_array_new()};
     double chance = 1;
     for (unsigned i = 0; i < open->len && chance > EVEN_CHANCE; i++) {
         Cut *cut = open->pdata[i];
-        if (!cut || !fits(&batch, chance, cut) || (cut->risk <= 0.5 && edit_covers(round, cut)))
+        if (!cut || !fits(&set, chance, cut) || (cut->risk <= 0.5 && edit_covers(round, cut)))
             continue;
         EditOutcome outcome = edit_add(edit, cut);
         if (outcome == EDIT_IMPOSSIBLE)
@@ -211,57 +211,57 @@ static Batch fill_batch(Planner *planner, const Program *program, GPtrArray *ope
             open->pdata[i] = NULL;
         if (outcome != EDIT_MADE)
             continue;
-        g_ptr_array_add(batch.cuts, cut);
+        g_ptr_array_add(set.cuts, cut);
         chance *= 1 - cut->risk;
         if (cut->risk <= 0.5)
             edit_add(round, cut);
     }
-    batch.tokens = batch.cuts->len ? edit_finish(edit) : NULL;
-    return batch;
+    set.tokens = set.cuts->len ? edit_finish(edit) : NULL;
+    return set;
 }
 
-static void batch_clear(void *data) {
-    Batch *batch = data;
-    g_ptr_array_unref(batch->cuts);
-    g_clear_pointer(&batch->tokens, g_array_unref);
+static void cut_set_clear(void *data) {
+    CutSet *set = data;
+    g_ptr_array_unref(set->cuts);
+    g_clear_pointer(&set->tokens, g_array_unref);
 }
 
-/* Whether it learnt anything, from a batch that needs no try. */
-static bool fill_batches(Planner *planner, const Program *program, Plan *plan, int count) {
+/* Whether it learnt anything, from a set that needs no try. */
+static bool fill_sets(Planner *planner, const Program *program, Plan *plan, int count) {
     g_autoptr(GPtrArray) open = rank_cuts(planner, plan->list);
     g_autoptr(Edit) round = edit_new(program);
     bool has_learnt = false;
     int most_saved = 0;
-    for (bool has_more = true; has_more && (int)plan->batches->len < count;) {
-        Batch batch = fill_batch(planner, program, open, round);
-        has_more = batch.tokens;
-        int saved = has_more ? (int)tokens_count(program->outline->program) - (int)tokens_count(batch.tokens) : 0;
+    for (bool has_more = true; has_more && (int)plan->sets->len < count;) {
+        CutSet set = fill_set(planner, program, open, round);
+        has_more = set.tokens;
+        int saved = has_more ? (int)tokens_count(program->outline->program) - (int)tokens_count(set.tokens) : 0;
         most_saved = MAX(most_saved, saved);
         /* A round waits for all its runs, so small change must not hold up the next step of a large cut. */
-        if (saved > 0 && plan->batches->len >= MIN_BATCHES && saved * SMALL_SHARE < most_saved) {
-            batch_clear(&batch);
+        if (saved > 0 && plan->sets->len >= MIN_SETS && saved * SMALL_SHARE < most_saved) {
+            cut_set_clear(&set);
             break;
         }
         /* A number for a name saves nothing by itself. */
-        if (saved > 0 || (has_more && ((const Cut *)batch.cuts->pdata[0])->turn == TURN_OF_VALUES)) {
-            g_array_append_val(plan->batches, batch);
+        if (saved > 0 || (has_more && ((const Cut *)set.cuts->pdata[0])->turn == TURN_OF_VALUES)) {
+            g_array_append_val(plan->sets, set);
             continue;
         }
-        g_autoptr(GArray) keys = cut_keys(batch.cuts);
+        g_autoptr(GArray) keys = cut_keys(set.cuts);
         planner_note_failure(planner, keys);
         has_learnt |= has_more;
-        batch_clear(&batch);
+        cut_set_clear(&set);
     }
     return has_learnt;
 }
 
 Plan planner_plan(Planner *planner, const Program *program, int count) {
-    Plan plan = {.batches = g_array_new(false, false, sizeof(Batch))};
-    g_array_set_clear_func(plan.batches, batch_clear);
+    Plan plan = {.sets = g_array_new(false, false, sizeof(CutSet))};
+    g_array_set_clear_func(plan.sets, cut_set_clear);
     for (double threshold = LIKELY_TO_STAY;;) {
         plan.list = list_cuts(planner, program, threshold);
-        bool has_learnt = fill_batches(planner, program, &plan, count);
-        if (plan.batches->len || (!has_learnt && threshold == 0))
+        bool has_learnt = fill_sets(planner, program, &plan, count);
+        if (plan.sets->len || (!has_learnt && threshold == 0))
             return plan;
         threshold = has_learnt ? threshold : 0;
         cut_list_free(plan.list);
@@ -269,6 +269,6 @@ Plan planner_plan(Planner *planner, const Program *program, int count) {
 }
 
 void plan_clear(Plan *plan) {
-    g_clear_pointer(&plan->batches, g_array_unref);
+    g_clear_pointer(&plan->sets, g_array_unref);
     g_clear_pointer(&plan->list, cut_list_free);
 }

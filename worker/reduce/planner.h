@@ -1,12 +1,12 @@
 /*
  * Chooses which cuts to try together, and learns from what happens.
  *
- * A try tells the most when it has an even chance. So a batch takes cuts, the most rewarding first, until the chance
+ * A try tells the most when it has an even chance. So cuts join its set, the most rewarding first, until the chance
  * that all are harmless falls to a half: hundreds of unused functions, twenty unlikely statements, or one doubtful one.
- * A batch that fails has at least one bad cut, which raises the risk of each by Bayes' rule. If eight cuts with a risk
+ * A set that fails has at least one bad cut, which raises the risk of each by Bayes' rule. If eight cuts with a risk
  * of 0.08 fail together, each now has 0.16, so they are tried in fours; when four of them pass, the rest have 0.28.
  *
- * The first risks are guesses that suit a program of which the fault needs little. Where batches fail more often than
+ * The first risks are guesses that suit a program of which the fault needs little. Where sets fail more often than
  * they work, as in a parser whose every step leads to the fault, all risks are scaled up until the chance is even
  * again.
  *
@@ -30,14 +30,14 @@ void planner_set_coverage(Planner *planner, GHashTable *coverage);
 typedef struct {
     GPtrArray *cuts; /* of Cut */
     GArray *tokens;  /* the program that they make */
-} Batch;
+} CutSet;
 
 typedef struct {
     CutList *list;
-    GArray *batches; /* of Batch, each with other cuts */
+    GArray *sets; /* of CutSet, each with other cuts */
 } Plan;
 
-/* It has up to `count` batches, and none if this pass has tried every cut. */
+/* It has up to `count` sets, and none if this pass has tried every cut. */
 Plan planner_plan(Planner *planner, const Program *program, int count);
 void plan_clear(Plan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)

@@ -10,7 +10,7 @@
 
 enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, SHRINKAGE_FOR_LAYOUT = 4, MIN_TOKENS_FOR_COVERAGE = 500 };
 
-/* A program with one more batch of cuts, which worked by itself but is yet to be tried together with the others. */
+/* A program with one more set of cuts, which worked by itself but is yet to be tried together with the others. */
 typedef struct {
     GArray *tokens, *keys;
 } Join;
@@ -143,24 +143,24 @@ static bool confirm_base(Reduction *reduction) {
 }
 
 /* Gives the keys of those that it could make. */
-static GArray *add_cuts(Edit *edit, const Batch *batch) {
+static GArray *add_cuts(Edit *edit, const CutSet *set) {
     GArray *keys = g_array_new(false, false, sizeof(uint64_t));
-    for (unsigned i = 0; i < batch->cuts->len; i++)
-        if (edit_add(edit, batch->cuts->pdata[i]) == EDIT_MADE)
-            g_array_append_val(keys, ((const Cut *)batch->cuts->pdata[i])->key);
+    for (unsigned i = 0; i < set->cuts->len; i++)
+        if (edit_add(edit, set->cuts->pdata[i]) == EDIT_MADE)
+            g_array_append_val(keys, ((const Cut *)set->cuts->pdata[i])->key);
     return keys;
 }
 
-/* Adopts the winner, and joins the other batches that worked to it, one by one. */
+/* Adopts the winner, and joins the other sets that worked to it, one by one. */
 static void join_successes(Reduction *reduction, const Program *program, const Plan *plan, GPtrArray *candidates,
                            unsigned winner) {
     g_autoptr(Edit) edit = edit_new(program);
-    g_array_unref(add_cuts(edit, &g_array_index(plan->batches, Batch, winner)));
+    g_array_unref(add_cuts(edit, &g_array_index(plan->sets, CutSet, winner)));
     adopt(reduction, candidates, winner);
     for (unsigned i = 0; i < candidates->len; i++) {
         if (i == winner || state_of(candidates, i) != TRIAL_KEPT)
             continue;
-        g_autoptr(GArray) keys = add_cuts(edit, &g_array_index(plan->batches, Batch, i));
+        g_autoptr(GArray) keys = add_cuts(edit, &g_array_index(plan->sets, CutSet, i));
         g_autoptr(GArray) joined = keys->len ? edit_finish(edit) : NULL;
         if (joined && tokens_count(joined) <= tokens_count(base_of(reduction)))
             g_array_append_vals(reduction->joins, &(Join){g_steal_pointer(&joined), g_steal_pointer(&keys)}, 1);
@@ -169,7 +169,7 @@ static void join_successes(Reduction *reduction, const Program *program, const P
 
 static void learn(Reduction *reduction, const Plan *plan, const GPtrArray *candidates) {
     for (unsigned i = 0; i < candidates->len; i++) {
-        const GPtrArray *cuts = g_array_index(plan->batches, Batch, i).cuts;
+        const GPtrArray *cuts = g_array_index(plan->sets, CutSet, i).cuts;
         g_autoptr(GArray) keys = cut_keys(cuts);
         if (state_of(candidates, i) == TRIAL_KEPT)
             planner_note_success(reduction->planner, cuts);
@@ -182,11 +182,11 @@ static void learn(Reduction *reduction, const Plan *plan, const GPtrArray *candi
 static bool play_round(Reduction *reduction) {
     g_autoptr(Program) program = program_new(reduction->pool, base_of(reduction), reduction->anchors);
     g_auto(Plan) plan = planner_plan(reduction->planner, program, trials_width(reduction->trials));
-    if (plan.batches->len == 0)
+    if (plan.sets->len == 0)
         return !confirm_base(reduction);
     g_autoptr(GPtrArray) candidates = candidates_new();
-    for (unsigned i = 0; i < plan.batches->len; i++)
-        add_candidate(reduction, candidates, g_array_index(plan.batches, Batch, i).tokens);
+    for (unsigned i = 0; i < plan.sets->len; i++)
+        add_candidate(reduction, candidates, g_array_index(plan.sets, CutSet, i).tokens);
     trials_run(reduction->trials, candidates);
     int winner = smallest_kept(candidates);
     /* If nothing worked, the base itself may be to blame. */

@@ -219,6 +219,10 @@ bool is_directive(const Token *token, const char *names) {
     return token->kind == TOKEN_DIRECTIVE && has_word(names, token->text + 1, strspn(token->text + 1, G_CSET_a_2_z));
 }
 
+int conditional_step(const Token *token) {
+    return is_directive(token, "if ifdef ifndef") - is_directive(token, "endif");
+}
+
 char *included_path(const Token *token) {
     char path[1024];
     bool is_include = is_directive(token, "include") && sscanf(token->text, "#include %*1[<\"]%1023[^>\"]", path) == 1;

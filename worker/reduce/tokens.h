@@ -48,5 +48,7 @@ unsigned tokens_count(const GArray *tokens);
 bool is_one_of(const char *text, const char *words);
 /* Whether the token is the directive with one of these names. */
 bool is_directive(const Token *token, const char *names);
+/* 1 for an #if of any sort, -1 for an #endif, and 0 for any other token. */
+int conditional_step(const Token *token);
 /* What an #include names, for the caller to free; NULL for any other token. */
 char *included_path(const Token *token);

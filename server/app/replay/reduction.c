@@ -52,8 +52,8 @@ bool reduction_cancel(Db *db, const StoredReproducer *reproducer, const char *ac
 
 bool reduction_start(Db *db, const StoredReproducer *reproducer, int seconds, const char *actor, int64_t now,
                      GError **error) {
-    if (reproducer->language == LANGUAGE_PYTHON)
-        return fail(error, ERROR_INVALID, "only C, C++ and CUDA can be reduced, and %s is Python", reproducer->name);
+    if (!reduction_check_language(reproducer->language, reproducer->name, error))
+        return false;
     if (is_under_way(db, reproducer))
         return fail(error, ERROR_CONFLICT, "%s is being reduced already", reproducer->name);
     if (!replay_check_room(db, reproducer->issue_id, error))
@@ -75,12 +75,18 @@ static bool has_settled(const Grid *grid) {
     return grid->cells->len > 0;
 }
 
+/* NULL unless the reproducer's reduction is pending and its grid has settled. */
+static Grid *load_due(Db *db, const StoredReproducer *reproducer, int64_t now, StoredReduction *reduction) {
+    if (!reduction_find(db, reproducer->id, reduction) || !reduction->is_pending)
+        return NULL;
+    g_autoptr(Grid) grid = grid_load(db, reproducer, now);
+    return has_settled(grid) ? g_steal_pointer(&grid) : NULL;
+}
+
 bool reduction_can_advance(Db *db, const StoredReproducer *reproducer, int64_t now) {
     g_auto(StoredReduction) reduction = {0};
-    if (!reduction_find(db, reproducer->id, &reduction) || !reduction.is_pending)
-        return false;
-    g_autoptr(Grid) grid = grid_load(db, reproducer, now);
-    return has_settled(grid);
+    g_autoptr(Grid) grid = load_due(db, reproducer, now, &reduction);
+    return grid != NULL;
 }
 
 static bool has_worker(Db *db, const StoredReproducer *reproducer, const Cell *bad, const Cell *good) {
@@ -105,9 +111,9 @@ static VersionChange choose_cells(Db *db, const StoredReproducer *reproducer, co
 
 void reduction_advance(Db *db, const StoredReproducer *reproducer, int64_t now) {
     g_auto(StoredReduction) reduction = {0};
-    if (!reduction_can_advance(db, reproducer, now) || !reduction_find(db, reproducer->id, &reduction))
+    g_autoptr(Grid) grid = load_due(db, reproducer, now, &reduction);
+    if (!grid)
         return;
-    g_autoptr(Grid) grid = grid_load(db, reproducer, now);
     VersionChange cells = choose_cells(db, reproducer, grid);
     if (!cells.bad) {
         reduction_fail(db, reproducer, "No cell of its grid reproduces the fault, so there is nothing to keep.", now);

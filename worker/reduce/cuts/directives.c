@@ -63,7 +63,7 @@ static GArray *branches_of(const Outline *outline, int first) {
         const Token *token = &outline->tokens[at];
         if (depth == 0 && is_directive(token, "elif else endif"))
             g_array_append_val(marks, at);
-        depth += is_directive(token, "if ifdef ifndef") - is_directive(token, "endif");
+        depth += conditional_step(token);
         if (depth < 0)
             return marks;
     }
