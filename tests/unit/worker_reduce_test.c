@@ -242,6 +242,19 @@ static void damaged_programs_are_cut_without_harm(G_GNUC_UNUSED void **state) {
     }
 }
 
+static void an_argument_that_assigns_is_not_worked_out_twice(G_GNUC_UNUSED void **state) {
+    static const char TEXT[] = "int main() { f(a *= 2, b >>= 1, c + 1); }";
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_autoptr(GArray) tokens = read_program(pool, TEXT, strlen(TEXT));
+    g_autoptr(GHashTable) pinned = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(pinned, GUINT_TO_POINTER(g_array_index(tokens, Token, tokens->len - 2).id));
+    g_autoptr(Program) program = program_new(pool, tokens, (Anchors){pinned, pinned});
+    Values *values = values_new(program);
+    g_autofree char *printed = print(pool, values_program(values));
+    values_free(values);
+    assert_non_null(strstr(printed, "WARPWATCH_SHOW(0, c + 1)"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
@@ -254,6 +267,7 @@ int main(void) {
         cmocka_unit_test(what_never_ran_goes_in_one_try),
         cmocka_unit_test(a_thousand_idle_statements_take_few_tries),
         cmocka_unit_test(damaged_programs_are_cut_without_harm),
+        cmocka_unit_test(an_argument_that_assigns_is_not_worked_out_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

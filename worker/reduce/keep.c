@@ -45,7 +45,7 @@ static TokenRange if_it_accesses(BuiltProgram program, const Finding *finding, T
     bool accesses = !finding->kernel || !finding->access;
     for (int at = range.first; at < range.end; at++)
         accesses |=
-            token_is(program.outline, at, "[ * -> = += -= ++ --") ||
+            token_is(program.outline, at, ASSIGNMENTS " [ * -> ++ --") ||
             (token_call(program.outline, at) != NONE && !g_str_has_prefix(program.outline->tokens[at].text, "__sync"));
     return accesses ? range : (TokenRange){0};
 }

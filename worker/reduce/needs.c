@@ -94,7 +94,7 @@ static void raise_readers(Spread *spread, int index) {
     const Symbol *symbol =
         symbol_of(symbols, node->name != NONE || !assigned ? index : (int)(assigned - spread->outline->nodes));
     bool is_element = token_find(spread->outline, node->first, node->end, "[") <
-                      token_find(spread->outline, node->first, node->end, "= +=");
+                      token_find(spread->outline, node->first, node->end, ASSIGNMENTS);
     for (unsigned i = 0; symbol && !is_element && i < symbol->uses->len; i++)
         if (int_at(symbol->uses, i) >= node->end)
             raise_node(spread, spread->outline->node_of[int_at(symbol->uses, i)], READER_NEED);

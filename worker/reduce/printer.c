@@ -1,6 +1,6 @@
 #include "worker/reduce/printer.h"
 
-#define SPACED_OPERATORS "= == != <= += -= *= /= %= |= &= ^= || ?"
+#define SPACED_OPERATORS ASSIGNMENTS " == != <= || ?"
 
 enum { INDENT = 4, MAX_COLUMNS = 120, CONTINUES = -1 };
 

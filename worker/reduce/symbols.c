@@ -89,7 +89,7 @@ UseEffect use_effect(const Symbols *symbols, int token) {
     }
     if (next > token + 1 && token_is(outline, next, "("))
         return effect_of_method(symbols, next - 1);
-    if (token_is(outline, next, "= += -= *= /= %= |= &= ^= <<= ++ --") || token_is(outline, start - 1, "++ --") ||
+    if (token_is(outline, next, ASSIGNMENTS " ++ --") || token_is(outline, start - 1, "++ --") ||
         (token_is(outline, start - 1, "&") && token_is(outline, start - 2, "( , ) =")))
         return is_element ? EFFECT_MAY_CHANGE : EFFECT_CHANGES;
     return token_is(outline, start - 1, "( ,") && token_is(outline, next, ") ,") ? effect_of_argument(symbols, start)

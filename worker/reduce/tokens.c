@@ -91,9 +91,9 @@ static void skip_number(Scanner *scanner) {
 }
 
 static void skip_mark(Scanner *scanner) {
-    static const char *const LONG_MARKS[] = {"<<=", "<=>", "->*", "...", "::", "->", "++", "--",
-                                             "<<",  "<=",  ">=",  "==",  "!=", "&&", "||", "+=",
-                                             "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", "##"};
+    static const char *const LONG_MARKS[] = {"<<=", ">>=", "<=>", "->*", "...", "::", "->", "++", "--",
+                                             "<<",  "<=",  ">=",  "==",  "!=",  "&&", "||", "+=", "-=",
+                                             "*=",  "/=",  "%=",  "&=",  "|=",  "^=", "##"};
     if (take(scanner, scanner->in_launch ? ">>>" : "<<<")) {
         scanner->in_launch = !scanner->in_launch;
         return;

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For is_one_of. */
+#define ASSIGNMENTS "= += -= *= /= %= |= &= ^= <<= >>="
+
 typedef enum {
     TOKEN_WORD,
     TOKEN_LITERAL,

@@ -69,7 +69,7 @@ static bool is_harmless(const Outline *outline, int first, int end) {
     for (int at = first; at < end; at++) {
         int open = token_call(outline, at);
         bool is_getter = token_is(outline, at - 1, ". ->") && token_is(outline, open + 1, ")");
-        if (token_is(outline, at, "{ ++ -- = += -= new ...") || outline->tokens[at].kind == TOKEN_DIRECTIVE ||
+        if (token_is(outline, at, ASSIGNMENTS " { ++ -- new ...") || outline->tokens[at].kind == TOKEN_DIRECTIVE ||
             (open != NONE && !is_getter && !token_is(outline, at, "min max dim3 static_cast")))
             return false;
     }

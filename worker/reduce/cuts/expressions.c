@@ -3,7 +3,6 @@
 #include "base/hash.h"
 
 #define COMPARISONS "== != < > <= >="
-#define ASSIGNMENTS "= += -= *= /= %= |= &= ^= <<="
 #define DEVICE_ALLOCATIONS "cudaMalloc cudaMallocManaged cudaMallocAsync cudaMallocPitch cuMemAlloc"
 
 enum { MAX_DEPTH = 12, WORTH_ZERO = 4, WORTH_ONE = 8 };
