@@ -26,6 +26,7 @@ static char *print(TokenPool *pool, GArray *tokens) {
 static void a_program_is_printed_a_statement_to_a_line(G_GNUC_UNUSED void **state) {
     static const char TEXT[] =
         "\xef\xbb\xbf# include <a.h> // why\r\n"
+        "#line 100 \"gram.y\"\n# 7 \"a.h\" 3\n"
         "template<class T> struct A{A():n(1),m{2}{} private: int n,m;};\n"
         "int main(){/* ; */auto s=R\"x(}\")x\";if(s)k<A<int>><<<1,2>>>([=]__device__(int i){i++;});"
         "else if(1'0<'}'){do s++;while(0);}}";

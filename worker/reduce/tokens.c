@@ -148,10 +148,15 @@ static unsigned read_directive(Scanner *scanner, GString *text) {
     return size;
 }
 
-static void add_token(GArray *tokens, TokenPool *pool, const char *text, Token token) {
-    token.text = g_string_chunk_insert_const(pool->texts, text);
+static void add_token(GArray *tokens, TokenPool *pool, Token token) {
+    token.text = g_string_chunk_insert_const(pool->texts, token.text);
     token.id = pool->next_id++;
     g_array_append_val(tokens, token);
+}
+
+/* As `#line 7 "a.y"`, or the preprocessor's `# 7 "a.c"`. */
+static bool is_line_marker(const Token *token) {
+    return is_directive(token, "line") || (token->kind == TOKEN_DIRECTIVE && g_ascii_isdigit(token->text[1]));
 }
 
 static void read_tokens(GArray *tokens, TokenPool *pool, Scanner scanner, bool starts_line) {
@@ -173,7 +178,9 @@ static void read_tokens(GArray *tokens, TokenPool *pool, Scanner scanner, bool s
             token.size = 1;
             g_string_append_len(text, start, scanner.at - start);
         }
-        add_token(tokens, pool, text->str, token);
+        token.text = text->str;
+        if (!is_line_marker(&token))
+            add_token(tokens, pool, token);
         token.spaced = starts_line = false;
     }
 }
@@ -183,7 +190,7 @@ void tokens_read(GArray *tokens, TokenPool *pool, const char *text, size_t size)
 }
 
 void tokens_start_file(GArray *tokens, TokenPool *pool, const char *path) {
-    add_token(tokens, pool, path, (Token){.kind = TOKEN_FILE});
+    add_token(tokens, pool, (Token){path, .kind = TOKEN_FILE});
 }
 
 GArray *tokens_of_directive(TokenPool *pool, const Token *directive) {

@@ -39,7 +39,7 @@ static inline GArray *tokens_new(void) {
     return g_array_new(false, false, sizeof(Token));
 }
 
-/* Appends those of a text. */
+/* Appends those of a text, less its #line markers, with which a log's lines would lead to no statement. */
 void tokens_read(GArray *tokens, TokenPool *pool, const char *text, size_t size);
 void tokens_start_file(GArray *tokens, TokenPool *pool, const char *path);
 /* Those of a directive, after its '#'. */
