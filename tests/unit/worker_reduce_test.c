@@ -256,6 +256,24 @@ static void an_argument_that_assigns_is_not_worked_out_twice(G_GNUC_UNUSED void 
     assert_non_null(strstr(printed, "WARPWATCH_SHOW(0, c + 1)"));
 }
 
+static void files_of_one_name_are_told_apart(G_GNUC_UNUSED void **state) {
+    static const char *const PATHS[] = {"app/main.c", "main.c", "net/main.c"};
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_autoptr(GArray) tokens = tokens_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        tokens_start_file(tokens, pool, PATHS[i]);
+        tokens_read(tokens, pool, "int a;", 6);
+    }
+    g_autoptr(GHashTable) nothing = g_hash_table_new(NULL, NULL);
+    g_autoptr(Outline) outline = outline_new(pool, tokens);
+    g_autoptr(GArray) files = print_program(outline, nothing);
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        g_autofree char *whole = g_strconcat("/tmp/reproducer/", PATHS[i], NULL);
+        assert_string_equal(outline->tokens[printed_statement(files, whole, 1).first - 1].text, PATHS[i]);
+        assert_string_equal(outline->tokens[printed_statement(files, PATHS[i], 1).first - 1].text, PATHS[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
@@ -269,6 +287,7 @@ int main(void) {
         cmocka_unit_test(a_thousand_idle_statements_take_few_tries),
         cmocka_unit_test(damaged_programs_are_cut_without_harm),
         cmocka_unit_test(an_argument_that_assigns_is_not_worked_out_twice),
+        cmocka_unit_test(files_of_one_name_are_told_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

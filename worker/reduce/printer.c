@@ -1,6 +1,7 @@
 #include "worker/reduce/printer.h"
 
 #define SPACED_OPERATORS ASSIGNMENTS " == != <= || ?"
+#define NO_MATCH SIZE_MAX
 
 enum { INDENT = 4, MAX_COLUMNS = 120, CONTINUES = -1 };
 
@@ -129,20 +130,28 @@ GArray *print_program(const Outline *outline, GHashTable *marked) {
     return files;
 }
 
-/* A log has the whole path, or only its end. */
-static bool names_file(const char *logged, const char *path) {
+/* A log has the whole path, or only its end. Gives how much of the longer one is left over, or NO_MATCH. */
+static size_t path_distance(const char *logged, const char *path) {
     g_autofree char *plain = g_canonicalize_filename(logged, "/"), *own = g_strconcat("/", path, NULL);
-    return g_path_is_absolute(logged) ? g_str_has_prefix(plain, "/tmp/") && g_str_has_suffix(plain, own)
-                                      : g_str_has_suffix(own, plain);
+    bool is_whole = g_path_is_absolute(logged);
+    const char *longer = is_whole ? plain : own, *shorter = is_whole ? own : plain;
+    bool matches = g_str_has_suffix(longer, shorter) && (!is_whole || g_str_has_prefix(plain, "/tmp/"));
+    return matches ? strlen(longer) - strlen(shorter) : NO_MATCH;
 }
 
+/* Both main.c and net/main.c may match, so the nearest counts. */
 TokenRange printed_statement(const GArray *files, const char *path, int line) {
-    for (unsigned i = 0; path && i < files->len; i++) {
+    TokenRange statement = {0};
+    size_t nearest = NO_MATCH;
+    for (unsigned i = 0; path && line > 0 && i < files->len; i++) {
         const PrintedFile *file = &g_array_index(files, PrintedFile, i);
-        if (line > 0 && (unsigned)line <= file->lines->len && names_file(path, file->path))
-            return g_array_index(file->lines, TokenRange, line - 1);
+        size_t distance = (unsigned)line <= file->lines->len ? path_distance(path, file->path) : NO_MATCH;
+        if (distance < nearest) {
+            nearest = distance;
+            statement = g_array_index(file->lines, TokenRange, line - 1);
+        }
     }
-    return (TokenRange){0};
+    return statement;
 }
 
 int printed_lines(const GArray *files) {
