@@ -274,6 +274,18 @@ static void files_of_one_name_are_told_apart(G_GNUC_UNUSED void **state) {
     }
 }
 
+static void a_bracket_in_each_branch_of_a_conditional_counts_once(G_GNUC_UNUSED void **state) {
+    static const char *const CASES[] = {
+        "void f() {\n#if A\nif (a) {\n#elif B\nif (b) {\n#else\n{\n#endif\nx(); } } int main() { y(); FAULT(); }",
+        "int main() { if (a) { x();\n#if A\n}\n#else\n}\n#endif\ny(); FAULT(); }",
+        "#if A\n#else\nvoid f() {\n#endif\nx(); } int main() { y(); FAULT(); }",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *result = cut_down(CASES[i], strlen(CASES[i]), "FAULT", 300);
+        assert_true(strstr(result, "FAULT()") && !strstr(result, "x()") && !strstr(result, "y()"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
@@ -288,6 +300,7 @@ int main(void) {
         cmocka_unit_test(damaged_programs_are_cut_without_harm),
         cmocka_unit_test(an_argument_that_assigns_is_not_worked_out_twice),
         cmocka_unit_test(files_of_one_name_are_told_apart),
+        cmocka_unit_test(a_bracket_in_each_branch_of_a_conditional_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
