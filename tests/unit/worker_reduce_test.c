@@ -1,6 +1,7 @@
 /* The reducer's reading, cutting and printing of programs, with no compiler. */
 #include "worker/reduce/coverage.h"
 #include "worker/reduce/edit.h"
+#include "worker/reduce/layout.h"
 #include "worker/reduce/planner.h"
 #include "worker/reduce/printer.h"
 
@@ -286,6 +287,17 @@ static void a_bracket_in_each_branch_of_a_conditional_counts_once(G_GNUC_UNUSED 
     }
 }
 
+static void arguments_stay_while_any_main_takes_them(G_GNUC_UNUSED void **state) {
+    static const char TEXT[] = "int main(void) {} int main(int n, char **v) {}";
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_autoptr(GArray) both = read_program(pool, TEXT, strlen(TEXT)),
+                      first = read_program(pool, TEXT, strcspn(TEXT, "}"));
+    g_auto(Layout) layout = {g_array_ref(both), source_files_new(), json_pack("{s[s]}", "arguments", "16")};
+    g_auto(Layout) with_both = layout_with(&layout, both), with_first = layout_with(&layout, first);
+    assert_non_null(json_object_get(with_both.manifest, "arguments"));
+    assert_null(json_object_get(with_first.manifest, "arguments"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
@@ -301,6 +313,7 @@ int main(void) {
         cmocka_unit_test(an_argument_that_assigns_is_not_worked_out_twice),
         cmocka_unit_test(files_of_one_name_are_told_apart),
         cmocka_unit_test(a_bracket_in_each_branch_of_a_conditional_counts_once),
+        cmocka_unit_test(arguments_stay_while_any_main_takes_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,12 +14,18 @@ static bool starts_main(const Token *token) {
     return g_str_equal(token[0].text, "main") && g_str_equal(token[1].text, "(");
 }
 
+/* There may be several, as under an #ifdef for a self-test, and which one is built is not known. */
 static bool main_takes_nothing(const GArray *program) {
     const Token *tokens = (const Token *)program->data;
-    for (unsigned at = 0; at + 2 < program->len; at++)
-        if (starts_main(&tokens[at]))
-            return is_one_of(tokens[at + 2].text, ") void");
-    return false;
+    bool has_main = false;
+    for (unsigned at = 0; at + 2 < program->len; at++) {
+        if (!starts_main(&tokens[at]))
+            continue;
+        if (!is_one_of(tokens[at + 2].text, ") void"))
+            return false;
+        has_main = true;
+    }
+    return has_main;
 }
 
 Layout layout_with(const Layout *layout, GArray *tokens) {
