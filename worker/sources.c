@@ -208,7 +208,7 @@ static ssize_t append_bytes(G_GNUC_UNUSED ArchiveWriter *writer, void *bytes, co
     return size;
 }
 
-/* The second is just enough for reproducer_open: not compressed, and with the code alone. */
+/* The second is just enough for reproducer_open: not compressed, and with all files but the code left empty. */
 typedef enum { PACK_WHOLE, PACK_CODE } Packing;
 
 static GBytes *pack(const GPtrArray *files, const json_t *manifest, Packing packing) {
@@ -223,9 +223,13 @@ static GBytes *pack(const GPtrArray *files, const json_t *manifest, Packing pack
     archive_write_open(writer, bytes, NULL, append_bytes, NULL);
     g_autofree char *text = json_dumps(manifest, JSON_INDENT(2));
     write_file(writer, MANIFEST_NAME, text, strlen(text), false);
-    for (unsigned i = 0; i < files->len; i++)
-        if (packing == PACK_WHOLE || path_is_code(((SourceFile *)files->pdata[i])->path))
-            write_source_file(writer, files->pdata[i]);
+    for (unsigned i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        if (packing == PACK_WHOLE || path_is_code(file->path))
+            write_source_file(writer, file);
+        else
+            write_file(writer, file->path, NULL, 0, false);
+    }
     archive_write_close(writer);
     return g_byte_array_free_to_bytes(bytes);
 }

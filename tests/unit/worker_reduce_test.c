@@ -298,6 +298,27 @@ static void arguments_stay_while_any_main_takes_them(G_GNUC_UNUSED void **state)
     assert_null(json_object_get(with_first.manifest, "arguments"));
 }
 
+static void a_source_that_is_no_code_stays_or_goes_whole(G_GNUC_UNUSED void **state) {
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_auto(Layout) layout = {read_program(pool, "int a;", 6), source_files_new(),
+                             json_pack("{s[ss]}", "sources", "a.cu", "x.S")};
+    g_autoptr(GBytes) assembly = g_bytes_new_static("nop", 3);
+    source_files_add(layout.other_files, "x.S", assembly, false);
+    g_autoptr(GHashTable) nothing = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) steps = layout_simplifications(&layout, pool, LANGUAGE_CUDA);
+    g_autoptr(GString) built = g_string_new(NULL);
+    for (unsigned i = 0; i < steps->len; i++) {
+        const Layout *step = &g_array_index(steps, Layout, i);
+        g_autoptr(Outline) outline = outline_new(pool, step->tokens);
+        g_autoptr(GArray) printed = print_program(outline, nothing);
+        g_autoptr(Sources) sources = layout_sources(step, printed, NULL);
+        assert_non_null(sources);
+        g_autofree char *names = g_strjoinv(" ", sources->reproducer->sources);
+        g_string_append_printf(built, "%s; ", names);
+    }
+    assert_string_equal(built->str, "reduced.cu; reduced.cu x.S; a.cu; ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
@@ -314,6 +335,7 @@ int main(void) {
         cmocka_unit_test(files_of_one_name_are_told_apart),
         cmocka_unit_test(a_bracket_in_each_branch_of_a_conditional_counts_once),
         cmocka_unit_test(arguments_stay_while_any_main_takes_them),
+        cmocka_unit_test(a_source_that_is_no_code_stays_or_goes_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,6 +108,16 @@ static bool is_compiled(const json_t *manifest, const char *path) {
     return !sources && path_is_source(path);
 }
 
+/* The manifest's sources that are code, or else those that aren't, such as assembly and object files. */
+static json_t *listed_sources(const json_t *manifest, bool are_code) {
+    const json_t *sources = json_object_get(manifest, "sources");
+    json_t *chosen = json_array();
+    for (size_t i = 0; i < json_array_size(sources); i++)
+        if (path_is_code(json_string_value(json_array_get(sources, i))) == are_code)
+            json_array_append(chosen, json_array_get(sources, i));
+    return chosen;
+}
+
 static bool file_has_main(const Joining *joining, unsigned start) {
     for (unsigned at = start + 1; at + 1 < joining->count && joining->tokens[at].kind != TOKEN_FILE; at++)
         if (starts_main(&joining->tokens[at]))
@@ -149,7 +159,9 @@ static bool join(const Layout *layout, TokenPool *pool, Language language, Layou
     *result = (Layout){joining.joined, g_ptr_array_ref(layout->other_files), json_copy(layout->manifest)};
     json_object_del(result->manifest, "build");
     json_object_del(result->manifest, "program");
-    json_object_set_new(result->manifest, "sources", json_pack("[s]", name));
+    json_t *sources = listed_sources(layout->manifest, false);
+    json_array_insert_new(sources, 0, json_string(name));
+    json_object_set_new(result->manifest, "sources", sources);
     return true;
 }
 
@@ -172,9 +184,11 @@ Layout layout_read(const Sources *sources, TokenPool *pool, Language language) {
     return renamed;
 }
 
-/* A copy that shares the code, and whose manifest may be changed. */
+/* The manifest of the copy is its own, and may be changed. */
 static Layout without_files(const Layout *layout) {
-    return (Layout){g_array_ref(layout->tokens), source_files_new(), json_copy(layout->manifest)};
+    Layout less = {g_array_ref(layout->tokens), source_files_new(), json_copy(layout->manifest)};
+    json_object_set_new(less.manifest, "sources", listed_sources(layout->manifest, true));
+    return less;
 }
 
 /* Takes `less`, and adds it if it lacks something that `layout` has. */
@@ -211,7 +225,7 @@ static bool code_names(const Layout *layout, const char *name) {
 /* With only the files that the code or the manifest names. */
 static Layout with_named_files(const Layout *layout) {
     g_autofree char *manifest = json_to_text(layout->manifest);
-    Layout less = without_files(layout);
+    Layout less = {g_array_ref(layout->tokens), source_files_new(), json_copy(layout->manifest)};
     for (unsigned i = 0; i < layout->other_files->len; i++) {
         const SourceFile *file = layout->other_files->pdata[i];
         g_autofree char *name = g_path_get_basename(file->path);

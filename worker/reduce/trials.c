@@ -77,7 +77,7 @@ Candidate *trials_candidate(const Trials *trials, const Layout *layout) {
     candidate->outline = outline_new(trials->setup.pool, layout->tokens);
     candidate->printed =
         print_program(candidate->outline, trials->keep ? keep_fault_tokens(trials->keep) : trials->no_marks);
-    candidate->sources = layout_sources(layout, candidate->printed, NULL);
+    candidate->sources = layout_sources(layout, candidate->printed, &candidate->refusal);
     return candidate;
 }
 
@@ -88,6 +88,7 @@ void candidate_free(Candidate *candidate) {
     task_free(candidate->good_task);
     task_free(candidate->asan_task);
     sources_unref(candidate->sources);
+    g_clear_error(&candidate->refusal);
     g_array_unref(candidate->printed);
     outline_free(candidate->outline);
     layout_clear(&candidate->layout);
@@ -333,8 +334,8 @@ static void explain_failure(const Trials *trials, const Candidate *original, GEr
     if (original->state == TRIAL_UNFINISHED)
         g_set_error(error, WW_ERROR, ERROR_INVALID, "The time ran out before the program had shown its fault once.");
     else if (!failed)
-        g_set_error(error, WW_ERROR, ERROR_INVALID,
-                    "Its code is larger than a reproducer may be, once it is formatted.");
+        g_set_error(error, WW_ERROR, ERROR_INVALID, "It is no reproducer once it is formatted: %s.",
+                    original->refusal->message);
     else if (failed->result.reason)
         g_set_error(error, WW_ERROR, ERROR_INVALID, "It did not run with %s: %s.\n%.1000s", failed->job.toolkit,
                     failed->result.reason, failed->result.build_log ?: "");

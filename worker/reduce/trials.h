@@ -26,6 +26,7 @@ typedef struct {
     Outline *outline;
     GArray *printed;
     Sources *sources;
+    GError *refusal;        /* why it has no `sources` */
     Task *task, *good_task; /* the second only if the job has a good toolkit */
     Task *asan_task;        /* from TRIAL_BUILDING_CONTROL on */
     bool only_runs;         /* it is there for its output, and is lost once it has run */
