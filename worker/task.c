@@ -176,6 +176,7 @@ static bool compile(Task *task, const Host *host) {
     if (!sandbox_run(host->sandbox, &call, &built, &error))
         return task_fail(task, RESULT_ERROR, "%s", error->message);
     task->result.build_log = keep(task, built.output);
+    task->build_log_is_cut = built.output_is_cut;
     task->build_milliseconds = built.milliseconds;
     if (sandbox_succeeded(&built))
         return true;

@@ -28,6 +28,7 @@ struct Task {
     bool is_built;
     int files; /* the tar that its runs start from, or -1 */
     int build_milliseconds;
+    bool build_log_is_cut;   /* not known for a cached build */
     GAsyncQueue *returns_to; /* of a trial */
     ReplayResult result;
 };

@@ -1,5 +1,6 @@
 /* What a reduction must keep of a fault, judged on logs. */
 #include "worker/reduce/keep.h"
+#include "worker/reduce/warnings.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -110,6 +111,27 @@ static void an_overrun_within_a_warp_may_not_grow_or_move(G_GNUC_UNUSED void **s
     }
 }
 
+static void a_warning_makes_no_room_for_another(G_GNUC_UNUSED void **state) {
+    static const struct {
+        const char *before, *after;
+        bool is_new;
+    } CASES[] = {
+        {"a.c:5:1: warning: passing argument 2 of ‘show’ from incompatible pointer type",
+         "a.c:2:1: warning: passing argument 1 of ‘show’ from incompatible pointer type", false},
+        {"a.c:5:1: warning: passing argument 1 of ‘show’ from incompatible pointer type",
+         "a.c:5:1: warning: implicit declaration of function ‘show’", true},
+        {"a.c:5:1: warning: ‘n’ is used uninitialized", "a.c:5:1: warning: ‘i’ is used uninitialized", true},
+        {"a.cu(5): warning #549-D: variable \"n\" is used before its value is set",
+         "a.cu(5): warning #549-D: variable \"i\" is used before its value is set", true},
+        {"warning: division by zero", "warning: division by zero\nwarning: division by zero", true},
+        {"", "a.c:5:1: warning: unused variable 'n'", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GHashTable) before = warnings_read(CASES[i].before), after = warnings_read(CASES[i].after);
+        assert_int_equal(warnings_exceed(after, before), CASES[i].is_new);
+    }
+}
+
 int main(void) {
     g_autoptr(TokenPool) pool = token_pool_new();
     g_autoptr(GArray) tokens = tokens_new();
@@ -127,6 +149,7 @@ int main(void) {
         cmocka_unit_test(which_warps_report_makes_no_difference),
         cmocka_unit_test(a_warp_that_both_logs_show_must_fault_alike),
         cmocka_unit_test(an_overrun_within_a_warp_may_not_grow_or_move),
+        cmocka_unit_test(a_warning_makes_no_room_for_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,12 +3,7 @@
 #include "replay/run_findings.h"
 #include "replay/tool_choice.h"
 #include "replay/verdict.h"
-
-/* Code that a compiler says this of may show the same record for no good reason. */
-#define DOUBTFUL_WARNING                                                                                               \
-    "warning.*(uninitialized|before its value is set|return statement|not return a value|reaches end of non-void|"     \
-    "with no value|implicit(ly)? declar|defaults to|makes (pointer|integer)|incompatible|division by zero|"            \
-    "string (literal|constant) to)"
+#include "worker/reduce/warnings.h"
 
 enum {
     WAKE_MILLISECONDS = 100,
@@ -30,7 +25,10 @@ struct Trials {
     Keep *keep;
     bool goes_on, fills_locals, needs_control;
     int runs_each, hits_wanted, run_seconds;
-    int doubtful_warnings;
+
+    /* Of the best so far, so that a warning which has been cut away makes no room for another. NULL while its build
+     * log is too long to have them all. */
+    GHashTable *warnings;
 };
 
 Trials *trials_new(TrialSetup setup) {
@@ -48,6 +46,7 @@ void trials_free(Trials *trials) {
     g_async_queue_unref(trials->returned);
     g_hash_table_unref(trials->no_marks);
     g_hash_table_unref(trials->lost);
+    g_clear_pointer(&trials->warnings, g_hash_table_unref);
     keep_free(trials->keep);
     g_free(trials);
 }
@@ -103,7 +102,13 @@ static BuiltProgram as_built(const Candidate *candidate) {
     return (BuiltProgram){candidate->outline, candidate->printed, candidate->sources->reproducer};
 }
 
+static void allow_warnings_of(Trials *trials, const Task *task) {
+    g_clear_pointer(&trials->warnings, g_hash_table_unref);
+    trials->warnings = task->build_log_is_cut ? NULL : warnings_read(task->result.build_log);
+}
+
 void trials_follow(Trials *trials, const Candidate *candidate) {
+    allow_warnings_of(trials, candidate->task);
     for (unsigned i = 0; i < candidate->task->result.run_count; i++)
         keep_follow(trials->keep, as_built(candidate), &candidate->task->result.runs[i]);
 }
@@ -175,24 +180,14 @@ static void start(Trials *trials, Candidate *candidate) {
         submit(trials, candidate, candidate->good_task);
 }
 
-static int count_doubtful_warnings(const Task *task) {
-    g_autoptr(GRegex) regex = g_regex_new(DOUBTFUL_WARNING, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    int count = 0;
-    for (g_regex_match(regex, task->result.build_log, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        count++;
-    return count;
-}
-
 static bool built_well(Trials *trials, const Candidate *candidate) {
     if (!candidate->task->is_built || (candidate->good_task && !candidate->good_task->is_built))
         return false;
     trials->build_milliseconds = candidate->task->build_milliseconds;
-    int warnings = count_doubtful_warnings(candidate->task);
     if (!trials->keep)
-        trials->doubtful_warnings = warnings;
-    return warnings <= trials->doubtful_warnings;
+        allow_warnings_of(trials, candidate->task);
+    g_autoptr(GHashTable) warnings = warnings_read(candidate->task->result.build_log);
+    return !trials->warnings || !warnings_exceed(warnings, trials->warnings);
 }
 
 static int count_hits(const Trials *trials, const Candidate *candidate) {

@@ -57,7 +57,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trials, trials_free)
 /* Runs the original, from which it learns what to keep. NULL with an error that says why it can't be reduced. */
 Candidate *trials_start(Trials *trials, const Layout *original, GError **error);
 const Keep *trials_keep(const Trials *trials);
-/* keep_follow, for a candidate that was kept. */
+/* For a candidate that becomes the best: keep_follow, and from now on only its warnings are allowed. */
 void trials_follow(Trials *trials, const Candidate *candidate);
 
 Candidate *trials_candidate(const Trials *trials, const Layout *layout);
