@@ -6,7 +6,10 @@
 #define ALLOCATIONS                                                                                                    \
     "malloc calloc new cudaMalloc cudaMallocManaged cudaMallocHost cudaMallocAsync cudaMallocPitch "                   \
     "cudaHostAlloc cudaStreamCreate cudaEventCreate"
+#define EXITS "return continue break goto throw exit abort"
 #define LOCKS "pthread_mutex_lock pthread_mutex_unlock lock unlock lock_guard unique_lock scoped_lock shared_lock"
+
+enum { BARE_GUARD_NODES = 3 }; /* an `if`, its block and one statement */
 
 /* Marks the local variables that a range uses, and those from which they are made. */
 static void mark_inputs(const Symbols *symbols, int first, int end, bool *is_input) {
@@ -30,13 +33,30 @@ static bool tests_an_input(const Symbols *symbols, const Node *control, const bo
     return false;
 }
 
-/* The one statement by which an `if` leaves early; NULL if it is no such `if`. */
+/* Whether the header of a control has a local variable that the statement itself has too. */
+static bool tests_an_operand(const Symbols *symbols, const Node *control, const Node *statement, const bool *is_input) {
+    FOR_EACH_USE(symbols, control->parameters, symbols->outline->partner[control->parameters], tested) {
+        FOR_EACH_USE(symbols, statement->first, statement->end, operand) {
+            if (tested->symbol == operand->symbol && is_input[tested->symbol])
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The statement by which a branch of an `if` leaves at its end; NULL if it is no such `if`. */
 static const Node *early_exit(const Outline *outline, int control) {
-    const Node *node = &outline->nodes[control], *last = &outline->nodes[node->after - 1];
-    bool is_short = node->after - control <= 3;
-    return is_short && token_is(outline, node->first, "if") && token_is(outline, last->first, "return continue break")
-               ? last
-               : NULL;
+    if (!token_is(outline, outline->nodes[control].first, "if"))
+        return NULL;
+    FOR_EACH_CHILD(outline, control, branch) {
+        int last = branch;
+        FOR_EACH_CHILD(outline, branch, child) {
+            last = token_is(outline, outline->nodes[branch].first, "{ if") ? child : last;
+        }
+        if (token_is(outline, outline->nodes[last].first, EXITS))
+            return &outline->nodes[last];
+    }
+    return NULL;
 }
 
 static void pin_words(const Outline *outline, int first, int end, const char *words, GHashTable *pins) {
@@ -57,7 +77,10 @@ static void pin_checks(const Symbols *symbols, int function, int statement, GHas
             pin_words(outline, node->name, node->end, "+ - * / % <<", pins);
         if (!tests_an_input(symbols, node, is_input))
             continue;
-        const Node *exit = outline->nodes[node->parent].after > statement ? early_exit(outline, index) : NULL;
+        /* One that does more than leave is mostly the handling of some other error, unless it is about the operands. */
+        bool may_guard = outline->nodes[node->parent].after > statement &&
+                         (node->after - index <= BARE_GUARD_NODES || tests_an_operand(symbols, node, fault, is_input));
+        const Node *exit = may_guard ? early_exit(outline, index) : NULL;
         if (node->after > statement || exit)
             id_set_add(pins, outline, node->first, token_skip(outline, node->parameters));
         if (exit)
