@@ -12,6 +12,14 @@
     "WRITE of size 4 at 0x602000000020 thread T0\n"                                                                    \
     "    #0 0x1 in f /tmp/reproducer/a.c:FAULT\n\n"                                                                    \
     "SUMMARY: AddressSanitizer: heap-buffer-overflow /tmp/reproducer/a.c:FAULT in f\n"
+#define RACE                                                                                                           \
+    "==================\nWARNING: ThreadSanitizer: data race (pid=1)\n"                                                \
+    "  Write of size 4 at 0x000000000010 by thread T1:\n"                                                              \
+    "    #0 f /tmp/reproducer/a.c:FAULT (a+0x1)\n"                                                                     \
+    "    #1 g /tmp/reproducer/a.c:CALLER (a+0x2)\n\n"                                                                  \
+    "  Previous write of size 4 at 0x000000000010 by thread T2:\n"                                                     \
+    "    #0 h /tmp/reproducer/a.c:OTHER (a+0x3)\n\n"                                                                   \
+    "SUMMARY: ThreadSanitizer: data race /tmp/reproducer/a.c:FAULT in f\n==================\n"
 
 /* Gives the pinned words and directives, other than those of the faulting statements. */
 static char *pinned_words(const char *code, Tool tool, const char *log_pattern) {
@@ -58,9 +66,24 @@ static void a_guard_of_the_faulting_statement_is_pinned(G_GNUC_UNUSED void **sta
     }
 }
 
+static void the_locks_around_a_race_are_pinned_behind_their_wrappers(G_GNUC_UNUSED void **state) {
+    static const char CODE[] = "#define UNLOCK() pthread_mutex_unlock(&lock)\n"
+                               "void enter() { pthread_mutex_lock(&lock); }"
+                               "void leave() { UNLOCK(); }"
+                               "void idle() { enter(); }"
+                               "void note() { enter(); leave(); }"
+                               "void f() { enter(); note(); FAULT++; leave(); }"
+                               "void g() { m.lock(); CALLER(); m.unlock(); }"
+                               "void h() { OTHER--; }";
+    g_autofree char *words = pinned_words(CODE, TOOL_TSAN, RACE);
+    assert_string_equal(
+        words, "#define UNLOCK() pthread_mutex_unlock(&lock) pthread_mutex_lock UNLOCK enter leave lock unlock");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_guard_of_the_faulting_statement_is_pinned),
+        cmocka_unit_test(the_locks_around_a_race_are_pinned_behind_their_wrappers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "worker/reduce/pins.h"
 
+#include "worker/reduce/locks.h"
 #include "worker/reduce/needs.h"
 
 #define BARRIERS "__syncthreads __syncthreads_and __syncthreads_or __syncthreads_count __syncwarp sync"
@@ -7,7 +8,6 @@
     "malloc calloc new cudaMalloc cudaMallocManaged cudaMallocHost cudaMallocAsync cudaMallocPitch "                   \
     "cudaHostAlloc cudaStreamCreate cudaEventCreate"
 #define EXITS "return continue break goto throw exit abort"
-#define LOCKS "pthread_mutex_lock pthread_mutex_unlock lock unlock lock_guard unique_lock scoped_lock shared_lock"
 
 enum { BARE_GUARD_NODES = 3 }; /* an `if`, its block and one statement */
 
@@ -128,7 +128,6 @@ static GHashTable *pin_fault(const Symbols *original, const Keep *keep) {
             int first = earlier != NONE && earlier > outline->nodes[function].first ? earlier : at;
             pin_words(outline, outermost_statement(outline, first)->first, outermost_statement(outline, at)->end,
                       BARRIERS, pins);
-            pin_words(outline, outline->nodes[function].first, outline->nodes[function].end, LOCKS, pins);
         }
         earlier = at;
         statements++;
@@ -152,6 +151,8 @@ Anchors anchors_find(TokenPool *pool, GArray *original, const Keep *keep) {
     Anchors anchors = {keep_fault_tokens(keep), keep_stack_tokens(keep), fault_is(keep_fault(keep), KIND_API_ERROR)};
     g_autoptr(Program) program = program_new(pool, original, anchors);
     anchors.pinned = pin_fault(program->symbols, keep);
+    if (fault_is(keep_fault(keep), KIND_RACE))
+        pin_locks(program, anchors.pinned);
     if (anchors.keeps_values)
         pin_allocations(program, anchors.pinned);
     return anchors;
