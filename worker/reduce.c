@@ -137,6 +137,6 @@ int command_reduce(const Config *config, const Options *options, GError **error)
     else if (path)
         print_summary(&reduction);
     else
-        g_set_error(error, WW_ERROR, ERROR_INVALID, "it ended before the first run had shown the fault");
+        g_set_error(error, WW_ERROR, ERROR_INVALID, "it was stopped before its first cut, so there is no result");
     return *error ? EXIT_TROUBLE : EXIT_SUCCESS;
 }
