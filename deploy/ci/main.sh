@@ -30,6 +30,7 @@ END_OF_SHIM
 . deploy/ci/parts/server.sh
 . deploy/ci/parts/job.sh
 . deploy/ci/parts/machine.sh
+. deploy/ci/parts/words.sh
 . deploy/ci/parts/call.sh
 . deploy/ci/parts/testing.sh
 . deploy/ci/parts/capture.sh

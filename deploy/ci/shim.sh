@@ -16,6 +16,7 @@ PATH=$(path_without_shim)
 [ -w "${WARPWATCH_CALLS-}" ] || exec "${0##*/}" "$@"
 callers_exports=$(export -p)
 
+. deploy/ci/parts/words.sh
 . deploy/ci/parts/call.sh
 . deploy/ci/parts/testing.sh
 . deploy/ci/parts/capture.sh

@@ -18,13 +18,7 @@
 LOG_SIGNS='========= |COMPUTE-SANITIZER|^==[0-9]+==|Sanitizer: |: runtime error: |<valgrindoutput|<ComputeSanitizerOutput'
 
 describe_call() {
-    LC_ALL=C awk '
-        function quoted(word) {
-            if (word ~ /^[A-Za-z0-9_.\/:=,@%+-]+$/) return word
-            gsub(/[\n\r]/, " ", word)
-            gsub(/\047/, "\047\"\047\"\047", word)
-            return "\047" word "\047"
-        }
+    LC_ALL=C awk -v VARIABLES="^($TOOL_VARIABLES)\$" "$AWK_WORDS"'
         # The tools replace %p with their process id and %q{NAME} with a variable, which a launcher may set for each rank.
         function name_file(kind, path,    name, glob, mark, variable) {
             if (path == "" || path ~ /\n/) return
@@ -57,7 +51,6 @@ describe_call() {
             for (i = 1; i <= count; i++) look_at(words[i])
         }
         BEGIN {
-            VARIABLES = "^(NV_COMPUTE_SANITIZER_[A-Z_]+|(A|L|M|T|UB)SAN_OPTIONS|VALGRIND_OPTS|GTEST_FILTER|GTEST_SHARD_INDEX)$"
             call = ARGV[1]
             for (name in ENVIRON) {
                 if (name !~ VARIABLES) continue

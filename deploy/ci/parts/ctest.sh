@@ -8,7 +8,7 @@ print_ctest_calls() {
     tag=${1##*/Last} tag=${tag%.log*}
     case $tag in *_*) tag=_${tag#*_} ;; *) tag='' ;; esac
     skipped=${1%/*}/LastTestsDisabled$tag.log folder=${1%/*} variables=$variables suppressions=${2-} copy=$calls/ctest.log \
-        LC_ALL=C awk -v mark="$mark" -v silent_tool="$silent_tool" -v runtime="$runtime" '
+        LC_ALL=C awk -v mark="$mark" -v silent_tool="$silent_tool" -v runtime="$runtime" "$AWK_WORDS"'
         function output(line) { print line; print line >>ENVIRON["copy"] }
         function print_log(name,    file, line, status) {
             file = ENVIRON["folder"] "/" name
@@ -29,11 +29,10 @@ print_ctest_calls() {
             last_suppressions = file
         }
         # CTest puts each word in double quotes, and escapes nothing.
-        function requoted(command) {
-            command = substr(command, 2, length(command) - 2)
-            gsub(/\047/, "\047\"\047\"\047", command)
-            gsub(/" "/, "\047 \047", command)
-            return "\047" command "\047"
+        function requoted(command,    words, count, i, line) {
+            count = split(substr(command, 2, length(command) - 2), words, /" "/)
+            for (i = 1; i <= count; i++) line = line (i > 1 ? " " : "") quoted(words[i])
+            return line
         }
         function read_properties(    line, test, option) {
             while ((getline line <(ENVIRON["folder"] "/properties")) > 0) {
@@ -73,7 +72,7 @@ print_ctest_calls() {
 
 # Prints the tests of each run of CTest in $call, with its variables and their suppressions.
 print_kept_ctest_logs() {
-    variables=$(LC_ALL=C sed -nE "s/^command (([A-Z_]+=([^ ']|'[^']*'|\"'\")* )*).*/\\1/p" "$call.facts")
+    variables=$(LC_ALL=C awk "$AWK_WORDS"'sub(/^command /, "") { print leading_variables($0) }' "$call.facts")
     for log in "$call.ctest"/*/LastDynamicAnalysis* "$call.ctest"/*/LastTest[._]*; do
         # Where the shim has seen the tests' sanitizers, the log of plain tests only repeats them.
         case ${log##*/} in LastTest*) [ -z "$has_inner_calls" ] || continue ;; esac

@@ -71,8 +71,7 @@ print_built_in_settings() {
 # Adds the settings to the command in $call.facts, and writes one for each of $scratch/programs to $scratch/commands.
 add_settings() {
     [ -s "$scratch/programs" ] || [ -s "$scratch/settings" ] || [ -s "$scratch/built-in" ] || return 0
-    commands=$scratch/commands LC_ALL=C awk -v leak_switch="$LEAK_SWITCH" '
-        function quoted(word) { gsub(/\047/, "\047\"\047\"\047", word); return "\047" word "\047" }
+    commands=$scratch/commands LC_ALL=C awk -v leak_switch="$LEAK_SWITCH" "$AWK_WORDS"'
         function names(line, program) {
             sub(/.*\//, "", program)
             gsub(/[^A-Za-z0-9_.+-]/, " ", line)
@@ -107,8 +106,8 @@ add_settings() {
             for (i = 1; i <= count; i++) if (names($0, programs[i])) { read_line($0, programs[i]); is_own = 1 }
             if (!is_own) read_line($0, "")
         }
-        FILENAME ~ /facts$/ && FNR == 1 && match($0, /^command ([A-Z_]+=([^ \047]|\047[^\047]*\047|"\047")* )*/) {
-            start = substr($0, 1, RLENGTH)
+        FILENAME ~ /facts$/ && FNR == 1 {
+            start = "command " leading_variables(substr($0, length("command ") + 1))
             for (i = 1; i <= count; i++) print start variables_of(programs[i]) quoted(programs[i]) >ENVIRON["commands"]
             $0 = start variables_of("") substr($0, length(start) + 1)
         }

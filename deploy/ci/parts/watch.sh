@@ -16,7 +16,7 @@ list_running_calls() {
 
 # describe_process FOLDER prints its line for the record.
 describe_process() {
-    tr '\0' '\n' <"$1/environ" | grep -E '^(NV_COMPUTE_SANITIZER_[A-Z_]+|GTEST_FILTER|GTEST_SHARD_INDEX)=' >"$call.words"
+    tr '\0' '\n' <"$1/environ" | grep -E "^($TOOL_VARIABLES)=" >"$call.words"
     tr '\0' '\n' <"$1/cmdline" >>"$call.words"
     set --
     while IFS= read -r word; do set -- "$@" "$word"; done <"$call.words"
@@ -25,7 +25,8 @@ describe_process() {
     sed 's/^command/seen/' "$call.facts"
 }
 
-# The server pairs these lines with the console's calls by their order. Unlike calls that overlap have none.
+# The server pairs these lines with the console's calls by their order. If two calls with different command lines run at
+# once, that order is unknown, so all lines are dropped.
 watch_calls() {
     call=$scratch/seen running='' last=''
     while sleep 0.2 && [ -d "/proc/$child" ]; do
