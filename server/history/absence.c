@@ -176,7 +176,9 @@ static Doubt parts_ran_again(const Search *search, Parts before, Parts parts) {
         return (Doubt){DOUBT_FEWER_PARTS, parts.count, wanted};
     if (search->kind == KIND_LEAK && !checked_leaks(search, parts, by_name))
         return (Doubt){DOUBT_LEAKS_UNCHECKED};
-    Doubt stopped = got_as_far(search, parts);
+    /* A fault that is tied to a script alone may have been in any of its programs. */
+    Doubt crashed = parts_crash_more(parts_of_coverage(coverage), search->scope->count == 1 ? search->all : parts);
+    Doubt stopped = crashed.cause ? crashed : got_as_far(search, parts);
     return stopped.cause ? stopped : tests_ran_again_once(search, before, parts);
 }
 

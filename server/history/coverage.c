@@ -4,7 +4,7 @@
  *     FORM, tool, the count of setups, the count of parts
  *     each setup: options, version, suppressions
  *     each part:  end, flags, setup, loss, errors, ran, passed, skipped, the count of tests, each key,
- *                 a byte for each result, name, test filter, and last_main if a flag says so
+ *                 a byte for each result, name, test filter, and last_main and crashes if flags say so
  *     the count of indirect leaks, and each key
  *
  * Release 0.1.0 wrote total_parts, leak_checked_parts and the count of parts; then for each part its end, flags, the
@@ -30,6 +30,7 @@ enum {
     FAILED_THERE = 64,
     IS_CTEST_TEST = 128,
     HAS_UNKNOWN_OPTIONS = 256,
+    HAS_CRASHES = 512,
 };
 enum { FIRST_FORM_WHOLE = 1 };
 
@@ -66,7 +67,8 @@ static void pack_part(GByteArray *out, const CoveredPart *part, unsigned setup) 
     pack_int(out, part->tool_assumed * TOOL_ASSUMED | part->checked_leaks * CHECKED_LEAKS | part->hit * HIT |
                       part->names_all_tests * NAMES_ALL_TESTS | part->counts.are_totals * HAS_TOTALS |
                       (part->last_main ? HAS_MAIN : 0) | part->failed_there * FAILED_THERE |
-                      part->is_ctest_test * IS_CTEST_TEST | part->has_unknown_options * HAS_UNKNOWN_OPTIONS);
+                      part->is_ctest_test * IS_CTEST_TEST | part->has_unknown_options * HAS_UNKNOWN_OPTIONS |
+                      (part->crashes ? HAS_CRASHES : 0));
     pack_int(out, setup);
     pack_int(out, part->loss);
     pack_int(out, part->errors);
@@ -82,6 +84,8 @@ static void pack_part(GByteArray *out, const CoveredPart *part, unsigned setup) 
     pack_text(out, part->test_filter);
     if (part->last_main)
         pack_text(out, part->last_main);
+    if (part->crashes)
+        pack_int(out, part->crashes);
 }
 
 GBytes *coverage_encode(Tool tool, const GArray *parts, const GArray *indirect_leaks) {
@@ -125,6 +129,7 @@ static CoveredPart unpack_end_and_flags(Unpacker *packed) {
     part.is_ctest_test = flags & IS_CTEST_TEST;
     part.names_all_tests = flags & NAMES_ALL_TESTS;
     part.counts.are_totals = flags & HAS_TOTALS;
+    part.crashes = (flags & HAS_CRASHES) != 0;
     part.last_main = flags & HAS_MAIN ? "" : NULL;
     part.failed_there = part.last_main && flags & FAILED_THERE;
     return part;
@@ -149,6 +154,8 @@ static CoveredPart unpack_part(Unpacker *packed, const Coverage *coverage, Cover
     part.test_filter = unpack_text(packed) ?: "";
     if (part.last_main)
         part.last_main = unpack_text(packed) ?: "";
+    if (part.crashes)
+        part.crashes = unpack_int(packed);
     return part;
 }
 

@@ -42,7 +42,8 @@ typedef struct {
     Setup *setup;
     PartEnd end;
     RecordLoss loss;
-    int64_t errors; /* the summary's total, if the print limit hid some of them; else 0 */
+    int64_t errors;  /* the summary's total, if the print limit hid some of them; else 0 */
+    int64_t crashes; /* as in Part */
     bool is_ctest_test, has_unknown_options;
     bool tool_assumed, checked_leaks, failed_there;
     bool hit;             /* it has a finding that belongs to an issue */

@@ -105,6 +105,7 @@ static void read_parts(Log *log, RunLabels labels, const char *options) {
         log->parts[i] = (LanePart){.tool = part->tool ?: own.tool};
         log->parts[i].covered = (CoveredPart){.setup = share_setup(log, setup),
                                               .end = part->end,
+                                              .crashes = part->crashes,
                                               .loss = loss_of(report, part),
                                               .is_ctest_test = part->is_ctest_test && part->program,
                                               .last_main = report->last_main,

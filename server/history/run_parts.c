@@ -95,3 +95,16 @@ Doubt part_ending(const CoveredPart *part) {
     };
     return part->end == PART_WHOLE ? NO_DOUBT : doubt_about(CAUSES[part->end], part->name);
 }
+
+Doubt parts_crash_more(Parts before, Parts now) {
+    for (unsigned i = 0; i < now.count; i++) {
+        const CoveredPart *part = now.at[i];
+        Parts earlier = part->crashes ? parts_with_very_name(before, part->name) : (Parts){0};
+        bool is_more = earlier.count > 0;
+        for (unsigned n = 0; n < earlier.count; n++)
+            is_more &= part->crashes > earlier.at[n]->crashes;
+        if (is_more)
+            return doubt_about(DOUBT_FAILED, part->name);
+    }
+    return NO_DOUBT;
+}

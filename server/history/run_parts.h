@@ -31,3 +31,5 @@ Parts parts_with_other_filters(Parts parts, const char *name);
 
 /* Why the part did not run whole; no doubt if it did. */
 Doubt part_ending(const CoveredPart *part);
+/* A test may expect its program to crash, so only more crashes than before are a doubt. */
+Doubt parts_crash_more(Parts before, Parts now);

@@ -69,6 +69,9 @@ static Doubt ran_as_well(Comparing *comparing, Parts before, Parts now) {
         if (doubt.cause)
             return doubt;
     }
+    Doubt crashed = parts_crash_more(before, now);
+    if (crashed.cause)
+        return crashed;
     Doubt hidden = setups_hide_more(&comparing->setups, before, now);
     if (hidden.cause)
         return hidden;

@@ -26,6 +26,7 @@ enum {
     KEY_MAX_SIZE = 64,
     COMMAND_MAX_SIZE = 16 << 10,
     VERSION_MAX_SIZE = 40,
+    REASON_MAX_SIZE = 300,
     SUPPRESSIONS_MAX_SIZE = 1 << 20
 };
 
@@ -35,6 +36,7 @@ typedef struct {
     int test; /* -1 unless the call is a test of CTest */
     int64_t line;
     const char *command, *version;
+    const char *why_unchecked; /* NULL unless some of its tools' output was out of reach */
     RunFacts facts;
     bool is_watched; /* its `seen` lines are all that is known of how the calls beneath it were made */
     bool is_wrapper, has_log_file, has_suppressions, lacks_runtime, was_skipped;
@@ -101,23 +103,42 @@ static void end_quiet_part(PartState *state, const OpenCall *call, const Call *o
     state->flags |= PART_HAS_ENDED | (limit && state->records >= limit ? PART_HIT_PRINT_LIMIT : 0);
 }
 
+static bool is_other_descriptor(const char *number) {
+    return number && !g_str_equal(number, "1") && !g_str_equal(number, "2");
+}
+
 /* Without its log file, a quiet tool's silence says nothing. */
 static void check_log_file(Reading *reading, const OpenCall *call, const Call *of_tool) {
-    bool has_log_elsewhere = call_option(of_tool, "--log-file") || call_option(of_tool, "--xml-file");
+    bool has_log_elsewhere = call_option(of_tool, "--log-file") || call_option(of_tool, "--xml-file") ||
+                             call_option(of_tool, "--log-socket") || call_option(of_tool, "--xml-socket") ||
+                             is_other_descriptor(call_option(of_tool, "--log-fd")) ||
+                             is_other_descriptor(call_option(of_tool, "--xml-fd"));
     if (has_log_elsewhere && !call->has_log_file &&
         !(part_state(reading, call->first_part)->flags & (PART_HAS_BANNER | PART_IS_XML)))
         leave_unchecked(reading, call->first_part, "its log file was not found where the CI script ran");
+}
+
+static void add_part_of_command(Reading *reading, const OpenCall *call) {
+    int part = parts_current(reading, &reading->root, call->line);
+    part_state(reading, part)->flags |= PART_HAS_ENDED;
+    part_at(reading, part)->name = "the command itself";
+}
+
+/* The programs beneath a script have no output of their own, so they prove no more than it does. */
+static void leave_call_unchecked(Reading *reading, const OpenCall *call) {
+    if (reading->part_states->len == call->first_part)
+        add_part_of_command(reading, call);
+    for (unsigned i = 0; i < reading->part_states->len; i++)
+        if (i >= call->first_part || part_at(reading, i)->is_beneath_script)
+            leave_unchecked(reading, i, call->why_unchecked);
 }
 
 /* A script that fails although all its tools did well has probably not got to the rest of them. */
 static void add_wrapper_part(Reading *reading, const Calls *calls) {
     const RunFacts *facts = &calls->call.facts;
     bool is_explained = facts->exit_code == 0 || (calls->has_trouble && !parts_exit_is_kill(facts->exit_code));
-    if (!is_explained && calls->call.first_part > 0) {
-        int part = parts_current(reading, &reading->root, calls->call.line);
-        part_state(reading, part)->flags |= PART_HAS_ENDED;
-        part_at(reading, part)->name = "the command itself";
-    }
+    if (!is_explained && calls->call.first_part > 0)
+        add_part_of_command(reading, &calls->call);
 }
 
 static void describe_part(Reading *reading, const char *line, int index) {
@@ -219,6 +240,8 @@ static void end_call(Reading *reading, Calls *calls) {
     }
     if (runs_tool && reading->part_states->len > call->first_part)
         check_log_file(reading, call, of_tool);
+    if (call->why_unchecked)
+        leave_call_unchecked(reading, call);
     for (unsigned i = call->first_part; i < reading->part_states->len; i++) {
         give_facts(reading, calls, i);
         if (runs_tool)
@@ -336,6 +359,11 @@ static void read_fact(Reading *reading, Calls *calls, Span fact, Span value) {
         read_test(reading, call, value);
     else if (span_is(fact, "process"))
         read_process(reading, call, value);
+    else if (span_is(fact, "unchecked") && !call->why_unchecked)
+        call->why_unchecked =
+            reading_is_full(reading) ? "see the log" : reading_keep_span(reading, value, REASON_MAX_SIZE);
+    else if (span_is(fact, "crashes") && call->facts.tool)
+        part_at(reading, call->first_part)->crashes = span_number(value);
     else if (span_is(fact, "from"))
         reading->printing_pid = span_number(value);
     else if (span_is(fact, "output"))
