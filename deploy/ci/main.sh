@@ -33,6 +33,7 @@ END_OF_SHIM
 . deploy/ci/parts/words.sh
 . deploy/ci/parts/call.sh
 . deploy/ci/parts/testing.sh
+. deploy/ci/parts/signals.sh
 . deploy/ci/parts/capture.sh
 . deploy/ci/parts/cancel.sh
 . deploy/ci/parts/watch.sh

@@ -19,7 +19,49 @@ callers_exports=$(export -p)
 . deploy/ci/parts/words.sh
 . deploy/ci/parts/call.sh
 . deploy/ci/parts/testing.sh
+. deploy/ci/parts/signals.sh
 . deploy/ci/parts/capture.sh
+
+# Nothing can pass KILL on. So a guard gets the tool's process id through a pipe, and kills it if that closes too soon.
+start_guard() {
+    mkfifo "$call.guard" || return
+    (
+        # shellcheck disable=SC2086
+        trap '' $PASSED_SIGNALS
+        exec <"$call.guard"
+        read -r tool && ! read -r _ && kill -KILL "$tool"
+    ) >/dev/null 2>&1 &
+}
+
+# Sets $exit_code, and $interrupted if a signal was passed on.
+wait_for_tool() {
+    echo "$child" >&9
+    for signal in $PASSED_SIGNALS; do
+        # shellcheck disable=SC2064
+        trap "signalled=yes interrupted=yes; kill -$signal $child 2>/dev/null" "$signal"
+    done
+    signalled=yes
+    while [ -n "$signalled" ]; do
+        signalled=''
+        wait "$child" 2>>"$call.notice"
+        exit_code=$?
+    done
+    echo ended >&9
+}
+
+# A caller other than a shell can tell death by a signal from an exit code of 128 and more. We can only by the notice that
+# `wait` prints, which it leaves out for INT and PIPE, and in bash for TERM.
+end_as_tool_did() {
+    case $exit_code:${BASH_VERSION:+bash} in 130:* | 141:* | 143:bash) ;; *) [ -s "$call.notice" ] || exit "$exit_code" ;; esac
+    [ "$exit_code" -gt 128 ] || exit "$exit_code"
+    # Our core dump would take the place of the tool's.
+    # shellcheck disable=SC3045
+    ulimit -c 0
+    # shellcheck disable=SC2016
+    exec /bin/sh -c 'kill -$(($0 - 128)) $$; exit "$0"' "$exit_code"
+}
+
+PASSED_SIGNALS='HUP INT QUIT ABRT ALRM TERM USR1 USR2'
 
 # CTest keeps the path that it found while it was configured, and its MemCheck is read from its own logs.
 if find_memcheck_build "$@"; then
@@ -27,31 +69,37 @@ if find_memcheck_build "$@"; then
     command eval "$callers_exports" 2>/dev/null
     exec "${0##*/}" "$@"
 fi
+find_env_that_heeds
+if [ -n "${WARPWATCH_HEEDED+set}" ]; then
+    heeded=$WARPWATCH_HEEDED
+    callers_exports="$callers_exports
+unset WARPWATCH_HEEDED"
+else
+    find_heeded_signals
+    # A program that was started with INT ignored may still set a handler for it. To pass it on, the shim starts anew.
+    if [ "$heeded" != INT,QUIT ] && [ -n "$env_that_heeds" ]; then
+        set -- "$env_that_heeds" --default-signal=INT,QUIT "WARPWATCH_HEEDED=$heeded" /bin/sh "$0" "$@"
+        command eval "$callers_exports" 2>/dev/null
+        exec "$@"
+    fi
+fi
 call=$(mktemp "$WARPWATCH_CALLS/XXXXXXXX") || exec "${0##*/}" "$@"
 # CTest is no call itself, but leaves the logs of its tests.
 [ "${0##*/}" != ctest ] || mkdir "$call.ctest"
 describe_call "${0##*/}" "$@"
 open_closed_streams
-capture "${0##*/}" "$@" || exec "${0##*/}" "$@"
+pending='' interrupted=''
 [ "${0##*/}" = ctest ] || note_version "${0##*/}"
-for signal in HUP TERM USR1 USR2; do
-    # shellcheck disable=SC2064
-    trap "signalled=yes; kill -$signal $child 2>/dev/null" "$signal"
-done
-# A background process of a script ignores these two.
-trap 'signalled=yes; kill -TERM "$child" 2>/dev/null' INT QUIT
-signalled=yes stopped=''
-while [ -n "$signalled" ]; do
-    signalled=''
-    wait "$child" 2>/dev/null
-    exit_code=$? stopped=$stopped$signalled
-done
+# The guard comes first: a shell that has learnt of the tool's death on the way to `wait` may print no notice.
+start_guard || exec "${0##*/}" "$@"
+capture "${0##*/}" "$@" || { : >"$call.guard" && exec "${0##*/}" "$@"; }
+wait_for_tool 9>"$call.guard"
 finish_capture 1000
 if [ "${0##*/}" = ctest ]; then
-    keep_ctest_logs "$PWD"
-    exit "$exit_code"
+    keep_logs_of_ctest "$@"
+else
+    keep_own_files
+    # A run that was stopped has not succeeded, whatever it exits with.
+    if [ -n "$interrupted" ]; then echo "exit 143"; else echo "exit $exit_code"; fi >>"$call.facts"
 fi
-keep_own_files
-# A run that was stopped has not succeeded, whatever it exits with.
-if [ -n "$stopped" ]; then echo "exit 143"; else echo "exit $exit_code"; fi >>"$call.facts"
-exit "$exit_code"
+end_as_tool_did

@@ -162,6 +162,8 @@ test('a log with marked lines, as anyone may write it', async (t) => {
   assert.deepEqual(await ends(clean + clean.replace('##warpwatch k end\n', '')), ['whole', 'cut-off']);
   assert.deepEqual(await ends(call('command valgrind -q ./a', 'exit 0')), ['whole']);
   assert.deepEqual(await ends(call('command valgrind -q --log-file=x ./a', 'exit 0')), ['unchecked']);
+  assert.deepEqual(await ends(call('command valgrind --log-fd=12 ./a', 'exit 0')), ['unchecked']);
+  assert.deepEqual(await ends(call('command valgrind -q --log-fd=1 ./a', 'exit 0')), ['whole']);
   assert.deepEqual(await ends(call('command compute-sanitizer -q --log-file x ./a', 'file x', 'exit 0')), ['whole']);
   const records = LOGS.leak.replace(/.*(COMPUTE-SANITIZER|SUMMARY).*\n/g, '');
   const quietly = (options, exit) => ends(call(`command compute-sanitizer -q ${options} ./a`, records, `exit ${exit}`));
@@ -245,4 +247,56 @@ test('JUnit XML says which tests ran', async (t) => {
   assert.equal((await night(LOGS.clean, '', 'upload --test u --junit out.xml suite')).tests, 2);
   await checkout.ci('run --test u --junit results -- compute-sanitizer ./suite');
   assert.equal((await checkout.latest()).tests, undefined, 'the file is older than the run');
+});
+
+test("valgrind's log is read wherever it goes, and its options wherever they stand", async (t) => {
+  const checkout = await Checkout.create(await startServer(t), 'p');
+  // Plays back its last argument, as far as its options go that bear on the log.
+  checkout.install(
+    'valgrind',
+    `for word; do case $word in
+      --log-fd=*) exec >&"\${word#*=}" ;;
+      --log-file=*) exec >"$(echo "\${word#*=}" | sed s/%n/1/)" ;;
+    esac; done
+    cat "$word"`,
+  );
+  const log = (lead, ...records) =>
+    [
+      'Memcheck, a memory error detector',
+      ...records,
+      '',
+      `ERROR SUMMARY: ${records.length && 1} errors from ${records.length && 1} contexts`,
+    ]
+      .map((line) => `==${lead}== ${line}\n`)
+      .join('');
+  const USE = ['Conditional jump or move depends on uninitialised value(s)', '   at 0x109156: main (app.c:4)'];
+  const night = async (script, files) => {
+    checkout.write({ ...files, 'job.sh': `#!/bin/sh\n${script}\n` });
+    checkout.commit();
+    await checkout.ci('run --test t --tool valgrind -- ./job.sh');
+    return checkout.latest();
+  };
+  const hitOf = ({ findings, parts }) => [findings[0]?.count, parts.map(({ end }) => end)];
+  for (const way of ['7>log', '7>&1', '7>&2 2>/dev/null'])
+    assert.deepEqual(
+      hitOf(await night(`valgrind --log-fd=7 ./app ${way}`, { app: log(7, ...USE) })),
+      [1, ['whole']],
+      way,
+    );
+  assert.equal(checkout.read('log'), log(7, ...USE));
+  const stamped = { app: log('00:00:00:00.120 7', ...USE) };
+  assert.deepEqual(hitOf(await night('valgrind --time-stamp=yes --log-file=log ./app', stamped)), [1, ['whole']]);
+  assert.deepEqual(hitOf(await night('valgrind --log-file=log.%n ./app', { app: log(7, ...USE) })), [1, ['whole']]);
+
+  const reason = async () => (await checkout.server.get('p/issues/1')).reason;
+  const OFF = '--memcheck:undef-value-errors=no\n';
+  await night('valgrind ./app', { app: log(7), '.valgrindrc': OFF });
+  assert.match(await reason(), /--undef-value-errors no/);
+  await night('valgrind ./app', { '.valgrindrc': '', '../.valgrindrc': OFF });
+  assert.match(await reason(), /--undef-value-errors no/);
+  await night('VALGRIND_OPTS=--undef-value-errors=yes valgrind ./app');
+  assert.equal(await checkout.statusOf(1), 'fixed');
+
+  const tests = { 'b/CTestTestfile.cmake': `add_test(app ${checkout.bin}/valgrind ../app)\n`, 'b/.valgrindrc': '-v\n' };
+  assert.match((await night('ctest --test-dir b', tests)).parts[0].command, /^VALGRIND_OPTS=.*=no .* -v' \//);
 });

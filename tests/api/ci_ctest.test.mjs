@@ -126,3 +126,52 @@ test('a script for ctest -S has each of its MemChecks reported', async (t) => {
     'setup synccheck whole',
   ]);
 });
+
+test('plain tests are read wherever CTest leaves its log', async (t) => {
+  const checkout = await Checkout.create(await startServer(t), 'p');
+  const tool = `${checkout.bin}/compute-sanitizer`;
+  checkout.write({
+    'one/CTestTestfile.cmake': `add_test(by-path ${tool} ../overrun)\n`,
+    'all/CTestTestfile.cmake': `add_test(by-name compute-sanitizer ../leaky)
+      add_test(by-script sh -c "compute-sanitizer ../clean 1")
+      add_test(by-path ${tool} ../clean 2)
+      add_test(by-both sh -c "${tool} ../overrun")\n`,
+    'CMakePresets.json': JSON.stringify({
+      version: 3,
+      configurePresets: [{ name: 'one', binaryDir: 'one' }],
+      testPresets: [{ name: 'one', configurePreset: 'one' }],
+    }),
+    clean: LOGS.clean,
+    leaky: LOGS.leak,
+    overrun: LOGS.overrun,
+  });
+  checkout.commit();
+  const run = async (...command) => {
+    await checkout.ci(['run', '--test', 'ct', '--', ...command]);
+    return checkout.latest();
+  };
+  const ctest = execFileSync('sh', ['-c', 'command -v ctest'], { encoding: 'utf8' }).trim();
+  for (const command of [
+    ['ctest', '-Q', '--test-dir', 'one'],
+    [ctest, '-Q', '--test-dir', 'one'],
+    ['ctest', '-Q', '--preset', 'one'],
+  ])
+    assert.deepEqual(partsOf(await run(...command)), ['by-path memcheck faulted'], command.join(' '));
+
+  const mixed = await run('sh', '-c', 'compute-sanitizer ./clean; ctest --test-dir all');
+  assert.deepEqual(mixed.parts.map(({ name }) => name).sort(), [
+    '../clean 1',
+    '../leaky',
+    'by-both',
+    'by-path',
+    'clean',
+  ]);
+  assert.equal(mixed.findings.find(({ kind }) => kind === 'leak').count, 1);
+
+  const after = (script) => run('sh', '-c', `compute-sanitizer ./clean; rm -rf ./*/Testing; ${script}; true`);
+  assert.equal((await after('ctest --version; ctest -Q -N; ctest -Q -T Submit')).outcome, 'clean');
+  checkout.write({ 'tidy/CTestTestfile.cmake': 'add_test(tidy rm -r Testing)\n' });
+  const lost = await after('ctest -Q --test-dir tidy');
+  assert.equal(lost.outcome, 'inconclusive');
+  assert.match(lost.reasons[0], /CTest's log was not found/);
+});

@@ -6,6 +6,7 @@
 #   $call.reads          the names of its suppressions files
 #   $call.suppressions   their text, as it was at the start
 #   $call.named          the files that the call may write, each in three lines: log, xml or junit, its name, and a glob
+#   $call.descriptor     the descriptor to which valgrind writes its log, if that is no standard stream
 #   $call.log, .xml      the log files that it wrote
 #   $call.output         its standard output and error
 #   $call.junit          the test results that it wrote
@@ -15,20 +16,22 @@
 # decide: "--log-file out.txt" may as well be an option of the program under test.
 
 # What a tool's log has near its start. A program or a core dump may hold the same words further on.
-LOG_SIGNS='========= |COMPUTE-SANITIZER|^==[0-9]+==|Sanitizer: |: runtime error: |<valgrindoutput|<ComputeSanitizerOutput'
+HOST_LOG_SIGNS='^==([0-9:.]+ )?[0-9]+==|Sanitizer: |: runtime error: '
+LOG_SIGNS="$HOST_LOG_SIGNS|========= |COMPUTE-SANITIZER|<valgrindoutput|<ComputeSanitizerOutput"
 
 describe_call() {
     LC_ALL=C awk -v VARIABLES="^($TOOL_VARIABLES)\$" "$AWK_WORDS"'
         # The tools replace %p with their process id and %q{NAME} with a variable, which a launcher may set for each rank.
+        # valgrind replaces %n with the number of the file, from 1.
         function name_file(kind, path,    name, glob, mark, variable) {
             if (path == "" || path ~ /\n/) return
             sub(/^\.\//, "", path)
             if (path !~ /^\//) name = glob = ENVIRON["PWD"] "/"
             gsub(/[][*?]/, "[&]", glob)
-            while (match(path, /%p|%q[{][^}]*[}]|%%|[][*?]/)) {
+            while (match(path, /%[pn]|%q[{][^}]*[}]|%%|[][*?]/)) {
                 mark = substr(path, RSTART, RLENGTH)
                 variable = substr(mark, 4, RLENGTH - 4)
-                name = name substr(path, 1, RSTART - 1) (mark ~ /^%q/ ? ENVIRON[variable] : mark == "%%" ? "%" : mark)
+                name = name substr(path, 1, RSTART - 1) (mark ~ /^%q/ ? ENVIRON[variable] : mark == "%%" ? "%" : mark == "%n" ? 1 : mark)
                 glob = glob substr(path, 1, RSTART - 1) (mark == "%%" ? "%" : mark ~ /^%/ ? "*" : "[" mark "]")
                 path = substr(path, RSTART + RLENGTH)
             }
@@ -41,6 +44,7 @@ describe_call() {
             if (name ~ VARIABLES) look_into(value)
             else if (abbreviates(name, "--log-file")) name_file("log", value)
             else if (name == "--save" || name == "--xml-file") name_file("xml", value)
+            else if (name ~ /^--(log|xml)-fd$/ && value ~ /^[3-9]$/) descriptor[name] = value
             else if (name == "log_path") name_file("log", value ".%p")
             else if (name == "suppressions" || abbreviates(name, "--suppressions")) print value >(call ".reads")
             else if (word ~ /\.xml$/ && sub(/^(-[^=]*=(xml:)?)?/, "", word)) name_file("junit", word)
@@ -52,16 +56,16 @@ describe_call() {
         }
         BEGIN {
             call = ARGV[1]
-            for (name in ENVIRON) {
-                if (name !~ VARIABLES) continue
-                line = line " " name "=" quoted(ENVIRON[name])
-                look_into(ENVIRON[name])
-            }
-            for (i = 2; i < ARGC; i++) {
-                line = line " " quoted(ARGV[i])
-                look_at(ARGV[i], i + 1 < ARGC ? ARGV[i + 1] : "")
-            }
-            print "command" line
+            for (i = 2; i < ARGC; i++) is_valgrind += ARGV[i] ~ /(^|\/)valgrind$/
+            for (name in ENVIRON) if (name ~ VARIABLES) variables = variables name "=" quoted(ENVIRON[name]) " "
+            for (i = 2; i < ARGC; i++) line = line (i > 2 ? " " : "") quoted(ARGV[i])
+            if (is_valgrind) variables = with_valgrindrc(variables, line, ".")
+            look_into(from_valgrindrc)
+            for (name in ENVIRON) if (name ~ VARIABLES) look_into(ENVIRON[name])
+            for (i = 2; i < ARGC; i++) look_at(ARGV[i], i + 1 < ARGC ? ARGV[i + 1] : "")
+            print "command " variables line
+            name = ("--xml-fd" in descriptor) ? "--xml-fd" : "--log-fd"
+            if (name in descriptor && ARGV[2] ~ /(^|\/)valgrind$/) print descriptor[name] >(call ".descriptor")
         }' "$call" "$@" >"$call.facts"
     : >"$call"
     [ -f "$call.reads" ] || return 0
@@ -70,6 +74,9 @@ describe_call() {
         if [ -f "$file" ]; then cat -- "$file" && echo; fi
     done <"$call.reads" >"$call.suppressions" 2>/dev/null
 }
+
+# leave_unchecked WHY says that some of what the tools printed is out of reach, so that the run's silence proves nothing.
+leave_unchecked() { printf 'unchecked %s\n' "$1" >>"${call%/*}/unchecked.list"; }
 
 # keep_file KIND FILE copies a file that was written since the call began.
 # shellcheck disable=SC3013
@@ -97,7 +104,7 @@ keep_own_files() {
     while read -r kind && IFS= read -r name && IFS= read -r glob; do
         case $name in *%p*) name=${name%%%p*}$child${name#*%p} ;; esac
         # compute-sanitizer writes one file for all its processes.
-        if keep_file "$kind" "$name" && ! grep -aqsE '^==[0-9]+==|Sanitizer: |: runtime error: ' "$name"; then continue; fi
+        if keep_file "$kind" "$name" && ! grep -aqsE "$HOST_LOG_SIGNS" "$name"; then continue; fi
         left="$left$kind
 $name
 $glob

@@ -11,15 +11,32 @@ open_closed_streams() {
 copy_stream() {
     mkfifo "$call.$1" || return
     (trap '' HUP TERM USR1 USR2 && exec tee -a "$call.output" <"$call.$1") &
-    pending="$pending $!"
+    pending="$pending $!" copies="$copies $!:$1"
+}
+
+# valgrind's --log-fd is one more stream. Sets $redirection, which leads it through its copy.
+# shellcheck disable=SC3013
+copy_descriptor() {
+    redirection=''
+    [ -f "$call.descriptor" ] && read -r descriptor <"$call.descriptor" && [ -e "/dev/fd/$descriptor" ] || return 0
+    if [ "/dev/fd/$descriptor" -ef /dev/fd/1 ]; then
+        redirection="$descriptor>&1"
+    elif [ "/dev/fd/$descriptor" -ef /dev/fd/2 ]; then
+        redirection="$descriptor>&2"
+    else
+        copy_stream own >&"$descriptor" || return 0
+        redirection="$descriptor>\"\$call.own\""
+    fi
+    echo "file descriptor $descriptor" >>"$call.facts"
 }
 
 # Starts the command and sets $child. Its two streams stay apart, unless they lead to one place, where their order counts.
 capture() {
-    pending='' errors=out
+    copies='' errors=out
     copy_stream out || return
     # shellcheck disable=SC3013
     [ /dev/fd/1 -ef /dev/fd/2 ] || { errors=err && copy_stream err >&2; }
+    copy_descriptor
     # A background command gets its input only by way of another descriptor, and MPI or make may have passed some down.
     for spare in 9 8 7 6 5 4 3; do [ -e "/dev/fd/$spare" ] || break; done
     eval "{ start_captured \"\$@\" <&$spare $spare<&- & } $spare<&0"
@@ -28,8 +45,8 @@ capture() {
 
 start_captured() {
     exec >"$call.out" 2>"$call.$errors"
-    command eval "$callers_exports" 2>/dev/null
-    exec "$@"
+    eval "exec $redirection"
+    exec_heeding "$@"
 }
 
 note_version() {
@@ -47,4 +64,17 @@ finish_capture() {
             tries=$((tries - 1))
         done
     done
+    [ "$tries" -gt 0 ] || for copy in $copies; do wait_for_console "${copy%:*}" "$call.${copy#*:}"; done
+}
+
+# wait_for_console COPY PIPE goes on waiting for a copy that only its reader holds up. To open a pipe succeeds only while
+# some process can write to it.
+wait_for_console() {
+    (exec <"$2") >/dev/null 2>&1 &
+    while [ -z "$interrupted" ] && kill -0 "$1" 2>/dev/null && kill -0 $! 2>/dev/null; do sleep 0.02; done
+    kill -KILL $! 2>/dev/null
+    wait $! 2>/dev/null
+    # The first argument of the system call in which it sleeps: 1 is its standard output.
+    { read -r _ descriptor _ <"/proc/$1/syscall"; } 2>/dev/null && [ "$descriptor" = 0x1 ] || return 0
+    leave_unchecked 'the end of the output was lost, since nothing read it and a process that was left behind held it open'
 }

@@ -67,17 +67,21 @@ print_call() {
     echo "$mark end"
 }
 
+# Gives a tool's line without the label of a rank or a test before it.
+AWK_FROM_MARKER='
+    function from_marker(line) {
+        while (match(substr(line, 2), /========= |==([0-9:.]+ )?[0-9]+==/)) line = substr(line, RSTART + 1)
+        return line
+    }
+'
+
 # What the calls printed mostly shows on the console too, perhaps behind a rank's or a test's label. This drops those
 # lines from $call.output, unless it also has a sanitizer's lines of no recorded call, as from one by its full path.
 drop_repeated_lines() {
     [ -s "$call.output" ] || return 0
     for file in "$calls"/*.output "$calls"/*.log; do
         case $file in "$call".*) ;; *) [ ! -f "$file" ] || printf '%s\n' "$file" ;; esac
-    done | LC_ALL=C awk -v console="$call.output" '
-        function from_marker(line) {
-            while (match(substr(line, 2), /========= |==[0-9]+==/)) line = substr(line, RSTART + 1)
-            return line
-        }
+    done | LC_ALL=C awk -v console="$call.output" "$AWK_FROM_MARKER"'
         function is_repeated(line) {
             sub(/\r$/, "", line)
             if (from_marker(line) in printed) return 1

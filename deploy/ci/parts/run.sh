@@ -49,7 +49,9 @@ begin_outer_call() {
 
 # Sets $exit_code. Standard error joins standard output.
 run_outer_call() {
-    interrupted='' is_watching=''
+    interrupted='' is_watching='' pending=''
+    find_heeded_signals
+    find_env_that_heeds
     capture "$@" 2>&1 || die "cannot make a pipe in $scratch"
     if [ -n "$sanitizer" ]; then note_version "$sanitizer"; else start_watching; fi
     trap stop_command INT TERM HUP
@@ -57,13 +59,9 @@ run_outer_call() {
     wait "$child" 2>/dev/null
     exit_code=$?
     [ -z "$is_watching" ] || note_seen_calls
-    if [ -n "$interrupted" ]; then
-        # A run that was stopped has not succeeded, and has only moments left.
-        exit_code=143 retries=0
-        finish_capture 200
-    else
-        finish_capture 2000
-    fi
+    if [ -n "$interrupted" ]; then finish_capture 200; else finish_capture 2000; fi
+    # A run that was stopped has not succeeded, and has only moments left.
+    [ -z "$interrupted" ] || exit_code=143 retries=0
     # Not before the upload is done: the second signal of a cancelled job often comes at once.
     trap 'interrupted=yes retries=0' INT TERM HUP
 }
@@ -71,7 +69,10 @@ run_outer_call() {
 end_outer_call() {
     keep_own_files
     # Under one sanitizer, all of CTest is one call.
-    [ -n "$sanitizer" ] || keep_ctest_logs ''
+    case $sanitizer:$1 in
+    :*/ctest) keep_logs_of_ctest "$@" ;;
+    :*) print_known_builds | keep_ctest_logs ;;
+    esac
     [ -z "$silent_tool" ] || echo "tool $silent_tool" >>"$call.facts"
     echo "exit $exit_code" >>"$call.facts"
     if [ "$tool" = none ]; then read_dumps; elif [ -n "$silent_tool" ]; then finish_host_tool; fi
@@ -92,6 +93,7 @@ print_record() {
     fi
     keep_other_files
     keep_junit_files
+    [ ! -f "$calls/unchecked.list" ] || head -n 1 "$calls/unchecked.list" >>"$call.facts"
     print_call
 }
 
@@ -99,7 +101,7 @@ print_record() {
 record_command() {
     begin_outer_call "$@"
     run_outer_call "$@"
-    end_outer_call
+    end_outer_call "$@"
     [ -z "$finder" ] || { wait "$finder"; take_machine; }
     [ -z "$driver" ] || echo "driver $driver" >>"$call.facts"
     print_record >"$scratch/log"

@@ -16,6 +16,7 @@ find_memcheck_log() {
 # shellcheck disable=SC3013
 keep_ctest_log() {
     if [ ! -f "$1" ] || [ "$call" -nt "$1" ]; then return; fi
+    has_log=yes
     # The shim and the command above it may both see one run.
     written=$(date -r "$1" +%s.%N)
     version="$(pwd -P)/${1##*/} $written"
@@ -31,16 +32,46 @@ keep_ctest_log() {
     printf '%s\n' "$version" >>"${call%/*}/kept.list"
 }
 
-# keep_ctest_logs BUILD_FOLDER keeps what CTest has just written there, and in the folders that it is known to have used.
-keep_ctest_logs() {
-    {
-        printf '%s\n' "$1"
-        [ ! -f "${call%/*}/builds.list" ] || sort -u "${call%/*}/builds.list"
-        LC_ALL=C sed -n -e 's/^Memory check project //p' -e 's/^Test project //p' "$call.output"
-    } | while IFS= read -r build; do
-        if [ -z "$build" ] || ! cd "$build/Testing/Temporary" 2>/dev/null; then continue; fi
+# Keeps what CTest has written since $call began in the build folders that its input names. Fails if that is nothing.
+keep_ctest_logs() (
+    start=$PWD has_log=''
+    while IFS= read -r build; do
+        if ! cd "$start" 2>/dev/null || ! CDPATH='' cd -- "$build/Testing/Temporary" 2>/dev/null; then continue; fi
         for log in "$(find_memcheck_log ..)" LastTest[._]*; do keep_ctest_log "$log"; done
     done
+    [ -n "$has_log" ]
+)
+
+print_announced_builds() { LC_ALL=C sed -n -e 's/^Memory check project //p' -e 's/^Test project //p' "$call.output"; }
+
+print_known_builds() {
+    [ ! -f "${call%/*}/builds.list" ] || sort -u "${call%/*}/builds.list"
+    print_announced_builds
+}
+
+# keep_logs_of_ctest ARGUMENT... is for when $call, which is CTest with these arguments, has ended.
+keep_logs_of_ctest() {
+    test_dir=$PWD before='' is_quiet='' steps=''
+    for word; do
+        case $before in --test-dir) test_dir=$word ;; -T | -D | --test-action | --dashboard) steps="$steps $word " ;; esac
+        case $word in
+        --test-dir=*) test_dir=${word#*=} ;;
+        -Q | --quiet) is_quiet=yes ;;
+        -N | --show-only* | --print-labels) return ;;
+        esac
+        before=$word
+    done
+    { printf '%s\n' "$test_dir" && print_known_builds; } | keep_ctest_logs && return
+    # CTest announces its tests unless it is quiet. Then it runs some unless it is given only other steps.
+    if [ -z "$(print_announced_builds)" ]; then
+        case $is_quiet:$(echo "$steps" | tr '[:upper:]' '[:lower:]') in
+        yes: | yes:*test* | yes:*check* | yes:*'experimental '* | yes:*'nightly '* | yes:*'continuous '*) ;;
+        *) return ;;
+        esac
+    fi
+    # A preset or a script has chosen the folder.
+    find . -path '*/Testing/Temporary' -prune 2>/dev/null | sed 's|/Testing/Temporary$||' | keep_ctest_logs ||
+        leave_unchecked "CTest's log was not found; run it without -Q, and keep its Testing folder until it has ended"
 }
 
 # Fails unless the words are a call that MemCheck makes, and else sets $memcheck_build to its build folder.
