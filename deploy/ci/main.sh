@@ -42,6 +42,7 @@ END_OF_SHIM
 . deploy/ci/parts/host.sh
 . deploy/ci/parts/programs.sh
 . deploy/ci/parts/settings.sh
+. deploy/ci/parts/log_paths.sh
 . deploy/ci/parts/dumps.sh
 . deploy/ci/parts/run.sh
 . deploy/ci/parts/upload.sh

@@ -174,6 +174,15 @@ test('host sanitizers', async (t) => {
       'run.py': 'os.environ["ASAN_OPTIONS"] = "detect_leaks=0"\n',
     });
     await assertUnchecked(issue, leaky + BUILT_IN, 'build/app');
+    execFileSync('cc', [FLAGS.asan, '-xc', '-', '-o', 'build/other'], { cwd: checkout.folder, input: 'int main() {}' });
+    const OFF = 'export ASAN_OPTIONS=detect_leaks=0';
+    for (const line of [
+      `${OFF} # too slow for build/other`,
+      `${OFF}; build/other`,
+      `if true; then\n${OFF}\nelse\nexport ASAN_OPTIONS=detect_leaks=1\nfi`,
+      `[ $# -gt 0 ] || ${OFF}`,
+    ])
+      await assertUnchecked(issue, leaky, `${line}\nbuild/other\nbuild/app`);
 
     await night(leaky + BUILT_IN, '', {}, { ASAN_OPTIONS: 'detect_leaks=1' });
     await assertUnchecked(issue, leaky + BUILT_IN, '');
@@ -231,6 +240,56 @@ test('host sanitizers', async (t) => {
     assert.doesNotMatch((await server.request('GET', `hidden/reports/${dumped.id}/log`)).text, /ELF/);
     assert.equal((await night(true, [], './app')).outcome, 'inconclusive');
     assert.equal((await night(false, [FLAGS.ubsan, '-static-libubsan'], './app')).outcome, 'clean');
+  });
+
+  await t.test('a program that crashes beneath a script fixes nothing, unless it always did', async () => {
+    const checkout = await project(server, 'crash', 'asan');
+    const source = (bug, first = '') =>
+      `#include <assert.h>\n#include <sys/wait.h>\n#include <unistd.h>\n${SOURCES.asan(bug).replace('{', `{ if (argc > 1) abort(); ${first}`)}`;
+    const night = (...text) => checkout.night(source(...text), [FLAGS.asan], ['./all.sh']);
+    const gate = async () => (await checkout.ci('gate --base-branch main')).status;
+    for (const expected of ['', 'build/app die && exit 1']) {
+      checkout.write({ 'all.sh': `#!/bin/sh\n${expected}\nbuild/app\ntrue\n` });
+      const [{ issue }] = (await night(true)).report.findings;
+      await night(true, expected ? 'assert(!argc);' : 'abort();');
+      assert.match((await server.get(`crash/issues/${issue}`)).reason, /app crashed or failed/);
+      assert.equal((await night(false)).report.outcome, 'clean');
+      assert.equal(await checkout.statusOf(issue), 'fixed');
+    }
+    checkout.write({ 'all.sh': '#!/bin/sh\nbuild/app\ntrue\n' });
+    await night(false);
+    checkout.git('checkout', '-b', 'change');
+    await night(false, 'abort();');
+    assert.equal(await gate(), 2);
+    // As gtest's death tests do it, with and without starting the program again.
+    await night(false, 'if (!fork()) abort(); if (!fork()) execl(*argv, *argv, "die", NULL); while (wait(0) > 0);');
+    assert.equal(await gate(), 0);
+  });
+
+  await t.test("a script's log_path is followed, or else the run is unchecked", async () => {
+    const checkout = await project(server, 'paths', 'ubsan');
+    const night = async (bug, lines) => {
+      checkout.write({ 'all.sh': `#!/bin/sh\n${lines}\nbuild/app\n` });
+      return (await checkout.night(SOURCES.ubsan(bug), [FLAGS.ubsan], ['./all.sh'])).report;
+    };
+    const path = (text) => `export UBSAN_OPTIONS="$UBSAN_OPTIONS:log_path=${text}"`;
+    let issue;
+    for (const lines of [
+      path('$HOME/ubsan'),
+      `logs=\${LOGS:-$HOME}\n${path('$logs/$(uname):log_exe_name=1')}`,
+      path('build/ubsan:log_suffix=.log'),
+      `root=$(cd "$(dirname "$0")" && pwd)\n${path('$root/build/ubsan')}`,
+    ]) {
+      const { findings, complete } = await night(true, lines);
+      assert.deepEqual([findings[0]?.count, complete], [1, true], lines);
+      issue = findings[0].issue;
+    }
+    const lost = await night(true, `logs=$(mktemp -d)\n${path('$logs/ubsan')}`);
+    assert.deepEqual(new Set(lost.parts.map(({ end }) => end)), new Set(['unchecked']));
+    assert.match(lost.reasons[0], /log_path=\$logs\/ubsan/);
+    assert.notEqual(await checkout.statusOf(issue), 'fixed');
+    await night(false, `ASAN_OPTIONS=log_path=$(mktemp)\n${path('$HOME/ubsan')}`);
+    assert.equal(await checkout.statusOf(issue), 'fixed');
   });
 
   await t.test('a run is no check by valgrind if that never ran', async () => {

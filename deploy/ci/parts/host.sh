@@ -41,22 +41,18 @@ finish_host_tool() {
     if [ -n "$runtime" ]; then
         wait "$searcher"
     else
-        # A script may have set a log_path of its own, whose files are named for their processes.
-        find . -name '*.[0-9]*' ! -name '*.log' -type f -size +0 >"$scratch/written" 2>/dev/null
-        while IFS= read -r file; do
-            # Not find's -newer: where times are kept in whole seconds, that misses the files of the first one.
-            # shellcheck disable=SC3013
-            case ${file##*.} in *[!0-9]*) ;; *) [ "$call" -nt "$file" ] || keep_new_file log "$PWD/${file#./}" ;; esac
-        done <"$scratch/written"
+        print_script_commands >"$scratch/script-commands"
+        LC_ALL=C grep -aE "SAN_OPTIONS|$LEAK_SWITCH" "$scratch/script-commands" >"$scratch/settings"
+        keep_script_logs
         if find_programs; then runtime=yes; else runtime=no; fi
-        print_script_settings >"$scratch/settings"
         print_script_suppressions >>"$call.suppressions"
     fi
     add_settings
     for file in "$scratch"/ubsan.*; do
         [ -f "$file" ] || continue
         # UBSan's errors don't name their process.
-        echo "$mark from ${file##*.}" >>"$call.log"
+        process=${file##*/ubsan.}
+        echo "$mark from ${process%%[!0-9]*}" >>"$call.log"
         if keep_file log "$file"; then show <"$file"; fi
     done
     echo "runtime $runtime" >>"$call.facts"

@@ -2,7 +2,7 @@
 # of printing hundreds of lines to its program's standard error, and most processes end before /proc can be read. So they
 # are looked for where they are written down: in the scripts that the command names, and in the programs.
 #
-#     all.sh      ASAN_OPTIONS=redzone=8 build/fill     goes into the command of build/fill, which its line names
+#     all.sh      ASAN_OPTIONS=redzone=8 build/fill     goes into the command of build/fill, which stands after it
 #     run.py      options.append("detect_leaks=0")      goes into the command of every program
 #     build/sum   holds the text "detect_leaks=0"       goes into its own, where a variable may override it
 
@@ -37,16 +37,27 @@ print_scripts() {
     done | sort -u
 }
 
-# Prints the lines that set options, in the scripts that the command names and in those that they name. A line that goes
-# on after a backslash is joined.
-print_script_settings() {
+# Prints the commands of the scripts that the command names, and of those that they name, one on each line and without
+# comments. A line that goes on after a backslash is joined.
+print_script_commands() {
     head -n 1 "$call.facts" | print_scripts '' >"$scratch/scripts"
     while IFS= read -r script; do
         printf '%s\n' "$script"
         print_scripts "${script%"${script##*/}"}" <"$script"
-    done <"$scratch/scripts" | sort -u | while IFS= read -r script; do cat -- "$script" && echo; done |
-        LC_ALL=C awk -v wanted="^[^#]*(SAN_OPTIONS|$LEAK_SWITCH)" '
-            { line = line $0 } sub(/\\$/, "", line) { next } line ~ wanted { print line } { line = "" }'
+    done <"$scratch/scripts" | sort -u | while IFS= read -r script; do cat -- "$script" && echo; done | LC_ALL=C awk '
+        { line = line $0 }
+        sub(/\\$/, "", line) { next }
+        {
+            for (command = ""; match(line, /"[^"]*"|\047[^\047]*\047|[$][(]([^()]|[(][^()]*[)])*[)]|\\.|;|&&|[|]+|(^|[ \t])#/);) {
+                command = command substr(line, 1, RSTART - 1)
+                piece = substr(line, RSTART, RLENGTH)
+                line = substr(line, RSTART + RLENGTH)
+                if (piece ~ /^[ \t]?#/) line = ""
+                else command = command (piece ~ /^[;&|]/ ? "\n" : piece)
+            }
+            print command line
+            line = ""
+        }'
 }
 
 # Prints the text of the suppressions files that those lines name.
@@ -72,33 +83,42 @@ print_built_in_settings() {
 add_settings() {
     [ -s "$scratch/programs" ] || [ -s "$scratch/settings" ] || [ -s "$scratch/built-in" ] || return 0
     commands=$scratch/commands LC_ALL=C awk -v leak_switch="$LEAK_SWITCH" "$AWK_WORDS"'
+        # What is exported holds for all programs, and a word in the value of a variable runs none.
         function names(line, program) {
+            if (line ~ /(^|[ \t"\047])export[ \t]/) return 0
+            gsub(SETTING, " ", line)
             sub(/.*\//, "", program)
             gsub(/[^A-Za-z0-9_.+-]/, " ", line)
             return index(" " line " ", " " program " ")
         }
-        # flags[PROGRAM, VARIABLE], where the program "" is the whole run.
+        # flags[PROGRAM, VARIABLE], where the program "" is the whole run. The text does not tell which of two settings
+        # took effect, as in the branches of an `if`, so one that turns something off goes last, where it counts.
+        function add_flag(program, name, flag) {
+            if (flag ~ /=(0|no|false)$/) turned_off[program, name] = turned_off[program, name] ":" flag
+            else flags[program, name] = flags[program, name] ":" flag
+        }
+        function flags_of(program, name) { return flags[program, name] turned_off[program, name] }
         function read_line(line, program,    name, value) {
-            while (match(line, /(A|L|M|T|UB)SAN_OPTIONS *[:?+]?= *("[^"]*"|\047[^\047]*\047|[^ ;]*)/)) {
+            while (match(line, SETTING)) {
                 name = value = substr(line, RSTART, RLENGTH)
                 line = substr(line, 1, RSTART - 1) " " substr(line, RSTART + RLENGTH)
                 sub(/[^A-Z_].*/, "", name)
                 for (sub(/^[^=]*=/, "", value); match(value, /[a-z_]+=[^:, "\047]+/); value = substr(value, RSTART + RLENGTH))
-                    flags[program, name] = flags[program, name] ":" substr(value, RSTART, RLENGTH)
+                    add_flag(program, name, substr(value, RSTART, RLENGTH))
             }
-            if (match(line, leak_switch))
-                flags[program, "ASAN_OPTIONS"] = flags[program, "ASAN_OPTIONS"] ":" substr(line, RSTART, RLENGTH)
+            if (match(line, leak_switch)) add_flag(program, "ASAN_OPTIONS", substr(line, RSTART, RLENGTH))
         }
         # A variable is given once, with all its flags. Of two that differ, the later counts.
         function variables_of(program,    i, name, first, last, all) {
             for (i = split("ASAN LSAN MSAN TSAN UBSAN", tools); i; i--) {
                 name = tools[i] "_OPTIONS"
                 first = name == "ASAN_OPTIONS" ? built_in[program] : ""
-                last = flags["", name] (program == "" ? "" : flags[program, name])
+                last = flags_of("", name) (program == "" ? "" : flags_of(program, name))
                 if (first last != "") all = all name "=" quoted(first ENVIRON[name] last) " "
             }
             return all
         }
+        BEGIN { SETTING = "(A|L|M|T|UB)SAN_OPTIONS *[:?+]?= *(\"[^\"]*\"|\047[^\047]*\047|[^ ;\"\047])*" }
         FILENAME ~ /programs$/ { programs[++count] = $0 }
         FILENAME ~ /built-in$/ { program = substr($0, length($1) + 2); built_in[program] = built_in[program] $1 ":" }
         FILENAME ~ /settings$/ {
