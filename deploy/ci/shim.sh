@@ -22,24 +22,18 @@ callers_exports=$(export -p)
 . deploy/ci/parts/signals.sh
 . deploy/ci/parts/capture.sh
 
-# Nothing can pass KILL on. So a guard gets the tool's process id through a pipe, and kills it if that closes too soon.
-start_guard() {
-    mkfifo "$call.guard" || return
-    (
-        # shellcheck disable=SC2086
-        trap '' $PASSED_SIGNALS
-        exec <"$call.guard"
-        read -r tool && ! read -r _ && kill -KILL "$tool"
-    ) >/dev/null 2>&1 &
-}
-
 # Sets $exit_code, and $interrupted if a signal was passed on.
 wait_for_tool() {
-    echo "$child" >&9
     for signal in $PASSED_SIGNALS; do
         # shellcheck disable=SC2064
         trap "signalled=yes interrupted=yes; kill -$signal $child 2>/dev/null" "$signal"
     done
+    # Nothing can pass KILL on. So a guard reads a pipe that only we hold, and kills the tool if that closes too soon.
+    # It is no child of ours: where a signal and the tool's death come at once, bash waits for all its children.
+    # shellcheck disable=SC2094
+    exec 9<>"$call.guard" 8<"$call.guard"
+    # shellcheck disable=SC2086
+    (trap '' $PASSED_SIGNALS && exec >/dev/null 2>&1 9>&- && { read -r _ <&8 || kill -KILL "$child" & })
     signalled=yes
     while [ -n "$signalled" ]; do
         signalled=''
@@ -89,11 +83,9 @@ call=$(mktemp "$WARPWATCH_CALLS/XXXXXXXX") || exec "${0##*/}" "$@"
 describe_call "${0##*/}" "$@"
 open_closed_streams
 pending='' interrupted=''
+{ mkfifo "$call.guard" && capture "${0##*/}" "$@"; } || exec "${0##*/}" "$@"
 [ "${0##*/}" = ctest ] || note_version "${0##*/}"
-# The guard comes first: a shell that has learnt of the tool's death on the way to `wait` may print no notice.
-start_guard || exec "${0##*/}" "$@"
-capture "${0##*/}" "$@" || { : >"$call.guard" && exec "${0##*/}" "$@"; }
-wait_for_tool 9>"$call.guard"
+wait_for_tool
 finish_capture 1000
 if [ "${0##*/}" = ctest ]; then
     keep_logs_of_ctest "$@"

@@ -168,7 +168,7 @@ test('plain tests are read wherever CTest leaves its log', async (t) => {
   ]);
   assert.equal(mixed.findings.find(({ kind }) => kind === 'leak').count, 1);
 
-  const after = (script) => run('sh', '-c', `compute-sanitizer ./clean; rm -rf ./*/Testing; ${script}; true`);
+  const after = (script) => run('sh', '-c', `compute-sanitizer ./clean; rm -rf Testing ./*/Testing; ${script}; true`);
   assert.equal((await after('ctest --version; ctest -Q -N; ctest -Q -T Submit')).outcome, 'clean');
   checkout.write({ 'tidy/CTestTestfile.cmake': 'add_test(tidy rm -r Testing)\n' });
   const lost = await after('ctest -Q --test-dir tidy');
