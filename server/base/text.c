@@ -32,7 +32,10 @@ bool text_is_shared_library(const char *path) {
 }
 
 char *text_without_folders(const char *text) {
-    g_autoptr(GRegex) folders = g_regex_new("(?<![^\\s=:,('\"])(/|[A-Za-z]:[/\\\\])[^\\s=:,]*[/\\\\]", 0, 0, NULL);
+    /* Only its file's extension tells a relative path from words such as "global/shared". */
+    g_autoptr(GRegex) folders = g_regex_new("(?<![^\\s=:,('\"])((/|[A-Za-z]:[/\\\\])[^\\s=:,]*[/\\\\]|"
+                                            "[^\\s=:,('\"]+[/\\\\](?=[\\w.+-]+\\.[A-Za-z]))",
+                                            0, 0, NULL);
     return g_regex_replace_literal(folders, text, -1, 0, "", 0, NULL) ?: g_strdup("");
 }
 

@@ -15,7 +15,7 @@ const char *text_base_name(const char *path);
 /* As libm.so and libm.so.6 are, and test.solver is not. */
 bool text_is_shared_library(const char *path);
 
-/* With only the last part of each absolute path, whose folders may name a person or a machine. */
+/* With only the last part of each path, whose folders may name a person, a machine or a product. */
 char *text_without_folders(const char *text);
 
 enum { COMMIT_SHOWN_DIGITS = 10 };

@@ -1,5 +1,7 @@
 #include "grouping/groups.h"
 
+#include "grouping/stacks.h"
+
 typedef struct {
     unsigned a, b;
     Reason reason;
@@ -25,8 +27,8 @@ const Group *group_of(Groups *groups, unsigned member) {
 }
 
 /* A bare fault has the line that noticed it, which says nothing of where the bug is. */
-static unsigned count_lines(const Site *site) {
-    return site ? 1 + (site->form == FORM_BARE ? 0 : site->line_count) : 0;
+static unsigned weigh_lines(const Site *site) {
+    return site ? 1 + (site->form == FORM_BARE ? 0 : PRECISION_COUNT * site->line_count + site_precision(site)) : 0;
 }
 
 static void unite(Groups *groups, unsigned a, unsigned b) {
@@ -38,8 +40,9 @@ static void unite(Groups *groups, unsigned a, unsigned b) {
     group->bug = group->bug ?: other->bug;
     group->detail = MAX(group->detail, other->detail);
     group->detail_before = MAX(group->detail_before, other->detail_before);
-    if (count_lines(other->lined) > count_lines(group->lined))
-        group->lined = other->lined;
+    for (size_t i = 0; i < G_N_ELEMENTS(group->lined); i++)
+        if (weigh_lines(other->lined[i]) > weigh_lines(group->lined[i]))
+            group->lined[i] = other->lined[i];
     GHashTable *more = g_steal_pointer(&other->builds), *fewer = group->builds;
     if (g_hash_table_size(more) < g_hash_table_size(fewer)) {
         fewer = more;
@@ -87,7 +90,7 @@ Groups *groups_new(Member *members, unsigned count) {
             groups_take_bug(groups, i);
         } else {
             group->detail = site->detail;
-            group->lined = site->detail ? site : NULL;
+            group->lined[site->may_be_past_calls] = site->detail ? site : NULL;
             g_hash_table_add(group->builds, (void *)&site->build);
         }
     }
@@ -110,32 +113,17 @@ bool group_has_build(const Group *group, uint64_t build) {
     return g_hash_table_contains(group->builds, &build);
 }
 
-/* An outer frame can lack its line in any build. */
-static bool is_same_frame(const SiteLine *a, const SiteLine *b) {
-    return a->number && b->number ? a->hash == b->hash : g_str_equal(a->function, b->function);
-}
-
-static bool lines_within(const Site *some, const Site *all) {
-    unsigned found = 0;
-    for (unsigned i = 0; i < all->line_count && found < some->line_count; i++)
-        found += is_same_frame(&some->lines[found], &all->lines[i]);
-    /* The shorter stack may reach further out than the other, which was cut. */
-    return found == some->line_count || (found && site_goes_by_callers(all) && all->line_count == MAX_CALLERS);
-}
-
-bool lines_agree(const Site *a, const Site *b) {
-    return lines_within(a, b) || lines_within(b, a);
-}
-
 bool groups_differ(Groups *groups, unsigned a, unsigned b) {
     const Group *one = group_of(groups, a), *other = group_of(groups, b);
     if (one->bug && other->bug && one->bug != other->bug)
         return true;
-    if (!one->lined || !other->lined || (one->lined->form == FORM_BARE) != (other->lined->form == FORM_BARE))
+    const Site *lined = group_lined(one), *other_lined = group_lined(other);
+    if (!lined || !other_lined || (lined->form == FORM_BARE) != (other_lined->form == FORM_BARE))
         return false;
-    /* In one build, equal lines are joined before anything else. Toolkits differ in the host lines that they print. */
-    return group_has_build(one, other->lined->build) || group_has_build(other, one->lined->build) ||
-           (!site_goes_by_callers(one->lined) && !lines_agree(one->lined, other->lined));
+    /* In one build, equal lines are joined before anything else. */
+    return group_has_build(one, other_lined->build) || group_has_build(other, lined->build) ||
+           lines_conflict(lined, other_lined) ||
+           (one->lined[true] && other->lined[true] && lines_conflict(one->lined[true], other->lined[true]));
 }
 
 bool diff_keeps_apart(const Group *group, const Group *other) {

@@ -6,9 +6,14 @@
 typedef struct {
     int64_t bug;
     Detail detail, detail_before; /* the best of its sites at this commit, and at the ancestors */
-    const Site *lined;            /* of its sites at this commit, the one with the most lines; NULL if none has any */
-    GHashTable *builds;           /* the Site.build of its sites at this commit */
+    const Site *lined[2]; /* of its sites at this commit, the one with the most lines, by Site.may_be_past_calls */
+    GHashTable *builds;   /* the Site.build of its sites at this commit */
 } Group;
+
+/* NULL if none of its sites at this commit has lines. */
+static inline const Site *group_lined(const Group *group) {
+    return group->lined[false] ?: group->lined[true];
+}
 
 typedef struct Groups Groups;
 
@@ -33,6 +38,3 @@ unsigned groups_find_bug(Groups *groups, int64_t bug);
 
 /* Fills in the members' results. */
 void groups_finish(Groups *groups);
-
-/* Whether one site has the lines of the other, less some that its build inlined. */
-bool lines_agree(const Site *a, const Site *b);

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 enum {
-    NEAR_BYTES = 1 << 20, /* beyond this the nearest allocation is an accident of the address space */
     WARP_SIZE = 32,
     HOST_CALLERS = 3,
     USUAL_BYTES = 400,
@@ -281,7 +280,7 @@ static Target target_of(const Finding *finding, const Sample *sample) {
         return (Target){"inside", sample->allocation_size, sample->address - sample->allocation};
     if (sample->distance > NEAR_BYTES)
         return (Target){"far"};
-    return (Target){sample->nearest == NEAREST_BEFORE ? "before" : "after", sample->allocation_size, sample->distance};
+    return (Target){nearest_name(sample->nearest), sample->allocation_size, sample->distance};
 }
 
 static void write_shape(const Writer *writer) {
@@ -327,7 +326,7 @@ static void write_race_shape(const Writer *writer) {
     g_string_append_printf(writer->text, "%" PRIu64 " hazards", hazards);
 }
 
-static Form form_of(const Finding *finding) {
+static SiteForm form_of(const Finding *finding) {
     if (is_race(finding))
         return FORM_RACE;
     return is_dump(finding) ? FORM_DUMP : finding->kind == KIND_DEVICE_FAULT ? FORM_BARE : FORM_PLAIN;

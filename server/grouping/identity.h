@@ -48,7 +48,7 @@ typedef enum {
 } Field;
 
 /* A dump is a core dump or a debugger's output. A bare fault is a GPU error that only the program printed. */
-typedef enum { FORM_PLAIN, FORM_RACE, FORM_DUMP, FORM_BARE, FORM_COUNT } Form;
+typedef enum { FORM_PLAIN, FORM_RACE, FORM_DUMP, FORM_BARE, FORM_COUNT } SiteForm;
 
 extern const char *const FORM_NAMES[FORM_COUNT];
 extern const char *const FIELD_NAMES[FIELD_COUNT];

@@ -1,6 +1,7 @@
 #include "grouping/match.h"
 
 #include "grouping/pairing.h"
+#include "grouping/stacks.h"
 
 static bool same_place(Edits *edits, const Site *site, const Site *before) {
     return edits_compare(edits, before, site, false) == PLACE_SAME;
@@ -102,10 +103,11 @@ static const Rule SAME_INSTRUCTION = {KEY_FAULT | KEY_TOOLKIT | KEY_INSTRUCTION 
  * where a function that has kept its name comes before a renamed one.
  */
 static const Rule SAME_LINE[] = {
-    {KEY_FAULT, PAIR_FIRST_FIT, ANCESTORS, same_place, REASON_SAME_LINE},
-    {0, PAIR_ONLY_FIT, ANCESTORS, same_place_in_part, REASON_SAME_LINE},
-    {KEY_FAULT | KEY_CODE_IN_ANY_FILE, PAIR_FIRST_FIT, ANCESTORS, same_place_in_other_file, REASON_SAME_LINE},
-    {KEY_FAULT, PAIR_FIRST_FIT, ANCESTORS, same_place_in_other_file, REASON_SAME_LINE},
+    {KEY_FAULT, PAIR_FIRST_FIT, ANCESTORS, same_place, REASON_SAME_LINE, DIFF_DECIDES},
+    {0, PAIR_ONLY_FIT, ANCESTORS, same_place_in_part, REASON_SAME_LINE, DIFF_DECIDES},
+    {KEY_FAULT | KEY_CODE_IN_ANY_FILE, PAIR_FIRST_FIT, ANCESTORS, same_place_in_other_file, REASON_SAME_LINE,
+     DIFF_DECIDES},
+    {KEY_FAULT, PAIR_FIRST_FIT, ANCESTORS, same_place_in_other_file, REASON_SAME_LINE, DIFF_DECIDES},
 };
 
 /* An edit can move a bug onto another's line, offset or lambda number, so an equal shape counts for more than those. */
@@ -135,34 +137,47 @@ static const Rule WEAKER_RULES[] = {
     {KEY_FAULT | KEY_HOST_FILE, PAIR_NEAREST, NAMED_ANCESTORS, one_names_no_function, REASON_SAME_RANK},
     /* Core dump: it names a kernel and a line, but not what kind of access faulted there. */
     {KEY_KERNEL | KEY_INNERMOST, PAIR_ONLY_FIT, ANCESTORS | THIS_COMMIT, one_is_dump, REASON_ONLY_MATCH},
-    /* Bare fault: a run that left no dump failed in the same test, with the same error, at the same line. */
-    {KEY_NOTICED, PAIR_ONLY_FIT, ANCESTORS | THIS_COMMIT, one_is_bare, REASON_ONLY_MATCH},
+    /*
+     * Bare fault: a run that left no dump failed in the same test, with the same error, at the same line. That line is
+     * not where the bug is, so no diff can lead from one to the other.
+     */
+    {KEY_NOTICED, PAIR_ONLY_FIT, ANCESTORS | THIS_COMMIT, one_is_bare, REASON_ONLY_MATCH, DIFF_CANNOT_TELL},
     /* Another branch: a bug that came with a pull request is squashed into main, or main runs it on another GPU. */
-    {KEY_FAULT, PAIR_FIRST_FIT, OTHER_BRANCHES, same_place, REASON_SAME_LINE},
+    {KEY_FAULT, PAIR_FIRST_FIT, OTHER_BRANCHES, same_place, REASON_SAME_LINE, DIFF_DECIDES},
     {LOOKS | KEY_CODE | KEY_LINES, PAIR_FIRST_FIT, OTHER_BRANCHES, look_alike, REASON_SAME_SHAPE},
 };
 
-/* Two files may have one name. */
-static bool paths_differ(const Site *a, const Site *b) {
-    return a->detail == DETAIL_SOURCE && b->detail == DETAIL_SOURCE && !g_str_equal(a->lines->path, b->lines->path);
+/* `firsts` (of Member) has one of each set of sites that share the proof, and are no namesakes of each other. */
+static void join_to_first(const Matcher *matcher, GPtrArray *firsts, Member *member, ProofType type) {
+    unsigned i = 0;
+    while (i < firsts->len && sites_are_namesakes(((Member *)firsts->pdata[i])->site, member->site))
+        i++;
+    if (i == firsts->len) {
+        g_ptr_array_add(firsts, member);
+        return;
+    }
+    const Member *first = firsts->pdata[i];
+    unsigned a = first - matcher->members, b = member - matcher->members;
+    if (type == PROOF_LINES || !groups_differ(matcher->groups, a, b))
+        groups_join(matcher->groups, a, b, type == PROOF_LINES ? REASON_SAME_SOURCE : REASON_SAME_INSTRUCTION);
+    /* A site that lacks paths or namespaces fits every namesake, and would join them all. */
+    if (site_precision(member->site) > site_precision(first->site))
+        firsts->pdata[i] = member;
 }
 
 /* Same source: in one commit, the same lines are one bug. So is one instruction of one build. */
 static void join_by_proof(const Matcher *matcher, ProofType type) {
-    g_autoptr(GHashTable) first_with = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) firsts_with =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (unsigned i = 0; i < matcher->count; i++) {
-        unsigned index = g_array_index(matcher->by_content, unsigned, i);
-        Member *member = &matcher->members[index];
+        Member *member = &matcher->members[g_array_index(matcher->by_content, unsigned, i)];
         for (unsigned k = 0; !member->age && k < member->site->proofs->len; k++) {
             Proof *proof = &g_array_index(member->site->proofs, Proof, k);
             if (proof->type != type)
                 continue;
-            const Member *first = g_hash_table_lookup(first_with, &proof->hash);
-            if (!first || paths_differ(first->site, member->site))
-                g_hash_table_insert(first_with, &proof->hash, member);
-            else if (type == PROOF_LINES || !groups_differ(matcher->groups, first - matcher->members, index))
-                groups_join(matcher->groups, first - matcher->members, index,
-                            type == PROOF_LINES ? REASON_SAME_SOURCE : REASON_SAME_INSTRUCTION);
+            if (!g_hash_table_contains(firsts_with, &proof->hash))
+                g_hash_table_insert(firsts_with, &proof->hash, g_ptr_array_new());
+            join_to_first(matcher, g_hash_table_lookup(firsts_with, &proof->hash), member, type);
         }
     }
 }

@@ -23,9 +23,7 @@ static const Site *site_of(const Matcher *matcher, unsigned member) {
 
 static bool may_join(const Matcher *matcher, const Rule *rule, unsigned a, unsigned b) {
     const Group *one = group_of(matcher->groups, a), *other = group_of(matcher->groups, b);
-    /* The line that noticed a bare fault is not where the bug is, so no diff can lead from one to the other. */
-    bool heeds_diff = rule->reason != REASON_SAME_LINE && rule->keys != KEY_NOTICED;
-    return !(heeds_diff && (diff_keeps_apart(one, other) || diff_keeps_apart(other, one))) &&
+    return !(rule->diff == DIFF_MAY_VETO && (diff_keeps_apart(one, other) || diff_keeps_apart(other, one))) &&
            rule->fits(matcher->edits, site_of(matcher, a), site_of(matcher, b)) &&
            !groups_differ(matcher->groups, a, b);
 }
@@ -99,8 +97,8 @@ static bool is_paired(const Group *group, const Rule *rule, List list, GHashTabl
         return group->bug;
     if (rule->pairing == PAIR_ONLY_FIT)
         return group_has_build(group, list.entries->build);
-    return g_hash_table_contains(groups_in_list, group) ||
-           (!list.entries->build && group->lined && group->lined->form != FORM_BARE);
+    const Site *lined = group_lined(group);
+    return g_hash_table_contains(groups_in_list, group) || (!list.entries->build && lined && lined->form != FORM_BARE);
 }
 
 /* The members of `list` (of unsigned) that may still be paired with one of `other`. */
@@ -227,7 +225,7 @@ static GArray *entries_new(const Matcher *matcher, const Rule *rule) {
         Entry entry = {site_key(site, rule->keys), matcher->members[member].age, by_commit ? 0 : site->build, member};
         bool takes_part =
             !entry.age || matcher->members[member].is_on_other_branch == (rule->against == OTHER_BRANCHES);
-        if (entry.key && takes_part && (rule->reason != REASON_SAME_LINE || site->detail == DETAIL_SOURCE))
+        if (entry.key && takes_part && (rule->diff != DIFF_DECIDES || site->detail == DETAIL_SOURCE))
             g_array_append_val(entries, entry);
     }
     /* The sort is stable, so each list keeps the order of the file. */

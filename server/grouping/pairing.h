@@ -31,12 +31,20 @@ typedef enum {
 /* `site` is of this commit. */
 typedef bool Fit(Edits *edits, const Site *site, const Site *other);
 
+/* What the diff of the source is to a rule. */
+typedef enum {
+    DIFF_MAY_VETO, /* sites that it has kept apart stay apart */
+    DIFF_DECIDES,  /* the rule asks it, and so takes only sites with source */
+    DIFF_CANNOT_TELL,
+} DiffRole;
+
 typedef struct {
     Key keys;
     Pairing pairing;
     Against against;
     Fit *fits;
     Reason reason;
+    DiffRole diff;
 } Rule;
 
 typedef struct {

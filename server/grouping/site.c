@@ -120,6 +120,11 @@ static int compare_lines(const void *a, const void *b) {
     return strcmp(one->file, other->file) ?: compare_hashes(one->number, other->number);
 }
 
+/* CUDA 12.2 does so, and 12.4 doesn't. */
+static bool may_print_line_after_call(const char *toolkit) {
+    return g_ascii_isdigit(*toolkit) && strverscmp(toolkit, "12.4") < 0;
+}
+
 static void read_lines(Site *site, const KernelName *name) {
     /* Sums make a pair the same from whichever end it is printed. */
     for (unsigned i = 1; site->form == FORM_RACE && i < site->line_count; i++)
@@ -141,7 +146,7 @@ static void read_lines(Site *site, const KernelName *name) {
     site->order = order_of(parts);
     *key_of(site, KEY_LINES) = lines;
     *key_of(site, KEY_INNERMOST) = site->lines[0].hash;
-    /* A macro can define several kernels on one line. Some toolkits print the host line after the call. */
+    /* A macro can define several kernels on one line. Builds differ in the host lines that they print. */
     uint64_t kernel = site->blame == BLAME_KERNEL && site->form != FORM_RACE ? name->stem : 0;
     add_proof(site, hash_number(lines, site_goes_by_callers(site) ? site->build : kernel), PROOF_LINES);
 }
@@ -195,6 +200,7 @@ Site *site_parse(const char *identity) {
     kernel_name_read(site->fields[FIELD_SYMBOL], site->fields[FIELD_KERNEL], &name);
     /* With lines, a race may be named after an inlined helper. */
     site->scope = site->blame == BLAME_KERNEL && !(site->form == FORM_RACE && site->detail) ? name.qualified : 0;
+    site->may_be_past_calls = site_goes_by_callers(site) && may_print_line_after_call(site->fields[FIELD_TOOLKIT]);
     site->order = order_of((uint64_t[ORDER_PARTS]){name.lambda_number});
     *key_of(site, KEY_FAULT) = hash_text(hash_field(site, FIELD_BUCKET), site->fields[FIELD_FAULT]);
     *key_of(site, KEY_TOOLKIT) = hash_field(site, FIELD_TOOLKIT);
@@ -226,7 +232,13 @@ void site_free(Site *site) {
 
 uint64_t site_place(const Site *site) {
     uint64_t place = site_key(site, KEY_FAULT | KEY_CODE | KEY_LINES | (site_goes_by_callers(site) ? KEY_TOOLKIT : 0));
-    return place ? hash_number(place, site->lines[0].version) : 0;
+    if (!place)
+        return 0;
+    for (unsigned i = 0; i < site->line_count; i++)
+        place = hash_number(place, site->lines[i].version);
+    g_autofree char *function =
+        site_outermost(site)->version ? NULL : kernel_name_plain(site_outermost(site)->function);
+    return hash_text(place, function);
 }
 
 int64_t site_appearance(const Site *site) {

@@ -57,10 +57,11 @@ typedef struct {
 typedef struct {
     const char *fields[FIELD_COUNT]; /* "" where it has none */
     Blame blame;
-    Form form;
+    SiteForm form;
     Detail detail;
     SiteLine *lines; /* innermost first; a race's in the order of the file */
     unsigned line_count;
+    bool may_be_past_calls; /* its toolkit may print for each host frame the line after the call */
     GArray *proofs;
     uint64_t keys[KEY_COUNT]; /* 0 where the log doesn't show it */
     uint64_t build;           /* a hash of it. Uploads without a config label may mix those with and without lines. */
@@ -92,8 +93,9 @@ static inline bool site_goes_by_callers(const Site *site) {
 }
 
 /*
- * A site's place is a hash of its fault, its KEY_CODE, its lines and the version of the first line's file, and of its
- * toolkit if it goes by callers. Equal for sites that are surely one bug if one commit shows both; 0 without lines.
+ * A site's place is a hash of its fault, its KEY_CODE, its lines and the versions of their files or else its scope, and
+ * of its toolkit if it goes by callers. Equal for sites that are surely one bug if one commit shows both; 0 without
+ * lines.
  */
 uint64_t site_place(const Site *site);
 

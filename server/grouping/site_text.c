@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "grouping/blame.h"
+#include "report/report_text.h"
 
 #include <inttypes.h>
 
@@ -123,14 +124,8 @@ static char *describe_shape(const Finding *finding) {
     GString *text = g_string_new(NULL);
     if (finding->size >= 0)
         g_string_append_printf(text, ", %" PRId64 " bytes", finding->size);
-    if (sample && sample->nearest != NEAREST_NONE) {
-        if (sample->nearest == NEAREST_INSIDE)
-            g_string_append(text, ", inside");
-        else
-            g_string_append_printf(text, ", %" PRIu64 " bytes %s", sample->distance,
-                                   sample->nearest == NEAREST_BEFORE ? "before" : "after");
-        g_string_append_printf(text, " an allocation of %" PRIu64 " bytes", sample->allocation_size);
-    }
+    if (sample)
+        nearest_text(text, nearest_name(sample->nearest), (int64_t)sample->distance, (int64_t)sample->allocation_size);
     if (sample && sample->has_thread)
         g_string_append_printf(text, ", thread (%u,%u,%u) of block (%u,%u,%u)", sample->thread.x, sample->thread.y,
                                sample->thread.z, sample->block.x, sample->block.y, sample->block.z);

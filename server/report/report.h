@@ -9,6 +9,7 @@
 
 enum { REPORT_MAX_FINDINGS = 1000, FINDING_MAX_SAMPLES = 8, REPORT_MAX_INDIRECT_LEAKS = 1000 };
 enum { ANY_INDIRECT_LEAK = 0 }; /* the key of those past the limit */
+enum { NEAR_BYTES = 1 << 20 };  /* beyond this the nearest allocation is an accident of the address space */
 enum { NULL_BYTES = 1 << 16 };  /* no system maps the addresses below this */
 
 /* The Finding.error of a leaked block that another points to. One that opens an issue is part of a ring. */
@@ -37,6 +38,13 @@ typedef struct {
 } Dim3;
 
 typedef enum { NEAREST_NONE, NEAREST_BEFORE, NEAREST_AFTER, NEAREST_INSIDE } Nearest;
+
+/* NULL for NEAREST_NONE. */
+static inline const char *nearest_name(Nearest nearest) {
+    static const char *const NAMES[] = {
+        [NEAREST_BEFORE] = "before", [NEAREST_AFTER] = "after", [NEAREST_INSIDE] = "inside"};
+    return NAMES[nearest];
+}
 
 /* What varies between the records of one finding. */
 typedef struct {

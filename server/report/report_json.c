@@ -74,8 +74,6 @@ static void set_stack(json_t *object, const char *key, Stack stack) {
 }
 
 static void fill_sample(json_t *object, const Sample *sample) {
-    static const char *const NEAREST[] = {
-        [NEAREST_BEFORE] = "before", [NEAREST_AFTER] = "after", [NEAREST_INSIDE] = "inside"};
     set_number(object, "log_line", sample->log_line);
     if (sample->has_thread) {
         set_dim3(object, "thread", sample->thread);
@@ -83,7 +81,7 @@ static void fill_sample(json_t *object, const Sample *sample) {
     }
     if (sample->has_address)
         set_hex(object, "address", sample->address);
-    set_text(object, "nearest", NEAREST[sample->nearest]);
+    set_text(object, "nearest", nearest_name(sample->nearest));
     if (sample->nearest == NEAREST_BEFORE || sample->nearest == NEAREST_AFTER)
         set_number(object, "distance", sample->distance);
     if (sample->nearest != NEAREST_NONE || sample->allocation) {

@@ -25,6 +25,16 @@ static void put_count(GString *out, const char *lead, int64_t count, const char 
     g_string_append_printf(out, "%s%" PRId64 " %s%s", lead, count, noun, text_plural(count));
 }
 
+void nearest_text(GString *out, const char *side, int64_t distance, int64_t allocation_size) {
+    if (!side)
+        return;
+    bool is_outside = !g_str_equal(side, "inside");
+    if (is_outside)
+        put_count(out, ", ", distance, "byte");
+    put(out, is_outside ? " " : ", ", side);
+    put_count(out, " an allocation of ", allocation_size, "byte");
+}
+
 void frame_code_text(GString *out, const json_t *frame) {
     const json_t *code = json_object_get(frame, "code"), *lines = json_object_get(code, "lines");
     int64_t first = json_int_at(code, "first_line");
@@ -90,13 +100,8 @@ static void put_sample(GString *out, const json_t *sample) {
         put_dim3(out, " in block ", json_object_get(sample, "block"));
     }
     put_field(out, ", address ", sample, "address");
-    if (json_object_get(sample, "nearest")) {
-        bool outside = json_object_get(sample, "distance");
-        if (outside)
-            put_count(out, ", ", json_int_at(sample, "distance"), "byte");
-        put_field(out, outside ? " " : ", ", sample, "nearest");
-        put_count(out, " an allocation of ", json_int_at(sample, "allocation_size"), "byte");
-    }
+    nearest_text(out, json_text_at(sample, "nearest"), json_int_at(sample, "distance"),
+                 json_int_at(sample, "allocation_size"));
     g_string_append_c(out, '\n');
 }
 

@@ -2,9 +2,10 @@
 
 #include "base/hash.h"
 
-Body *body_new(const char *name, Lexemes lexemes) {
+Body *body_new(const SourceFunction *function, Lexemes lexemes) {
+    static const SourceFunction NAMELESS = {.name = ""};
     Body *body = g_new(Body, 1);
-    *body = (Body){name, lexemes, g_array_new(false, false, sizeof(CodeLine))};
+    *body = (Body){function ?: &NAMELESS, lexemes, g_array_new(false, false, sizeof(CodeLine))};
     return body;
 }
 
@@ -17,6 +18,11 @@ void body_free(Body *body) {
     if (body)
         g_array_unref(body->lines);
     g_free(body);
+}
+
+bool bodies_share_name(const Body *a, const Body *b) {
+    return g_str_equal(a->function->name, b->function->name) &&
+           full_names_nest(&a->function->full_name, &b->function->full_name);
 }
 
 static CodeLine read_line(Lexemes lexemes, unsigned first) {
@@ -40,7 +46,7 @@ GPtrArray *bodies_read(SourceText *text) {
         bool is_inside = function && function->first_line <= line.number;
         Body **body = is_inside ? &inside : &outside;
         if (!*body)
-            g_ptr_array_add(bodies, *body = body_new(is_inside ? function->name : "", lexemes));
+            g_ptr_array_add(bodies, *body = body_new(is_inside ? function : NULL, lexemes));
         body_add_line(*body, line);
     }
     return bodies;

@@ -12,17 +12,21 @@ typedef struct {
 
 /* One function, or all that lies outside functions. */
 typedef struct Body {
-    const char *name;           /* "" for what lies outside */
-    Lexemes lexemes;            /* of the whole file */
-    GArray *lines;              /* of CodeLine */
-    uint64_t hash;              /* of its lines */
-    const struct Body *partner; /* the same function in the other version, once that is found */
+    const SourceFunction *function; /* named "" for what lies outside */
+    Lexemes lexemes;                /* of the whole file */
+    GArray *lines;                  /* of CodeLine */
+    uint64_t hash;                  /* of its lines */
+    const struct Body *partner;     /* the same function in the other version, once that is found */
 } Body;
 
-Body *body_new(const char *name, Lexemes lexemes);
+/* `function` is NULL for lines that are no function. */
+Body *body_new(const SourceFunction *function, Lexemes lexemes);
 void body_add_line(Body *body, CodeLine line);
 void body_free(Body *body);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Body, body_free)
+
+/* Whether their names are equal, but for a namespace or class that only one has. */
+bool bodies_share_name(const Body *a, const Body *b);
 
 /* Of Body, which borrow from `text`. */
 GPtrArray *bodies_read(SourceText *text);

@@ -10,22 +10,25 @@
  */
 #include "source/functions.h"
 
+#include "base/hash.h"
+
 enum { NO_NAME = -1 };
 
 typedef struct {
-    int first_line;
-    int name;           /* the index of a lexeme */
-    int last_word;      /* outside brackets: what a `(` would make the name */
-    int parentheses;    /* that are open */
-    int angles;         /* the same for < */
-    bool name_is_final; /* after `operator`, or the `:` of a constructor */
+    int first, name;        /* indexes of lexemes */
+    int scope_name;         /* of the namespace or class that it opens */
+    int last_word;          /* outside brackets: what a `(` would make the name */
+    int parentheses;        /* that are open */
+    int angles;             /* the same for < */
+    bool name_is_final;     /* after `operator`, or the `:` of a constructor */
+    bool awaits_scope_name; /* from `namespace` or `class` to the `:` before a base class */
 } Head;
 
-static const Head NEW_HEAD = {.name = NO_NAME, .last_word = NO_NAME};
+static const Head NEW_HEAD = {.first = NO_NAME, .name = NO_NAME, .scope_name = NO_NAME, .last_word = NO_NAME};
 
-static void add_function(GArray *functions, char *name, int first_line, int last_line) {
-    SourceFunction function = {name, first_line, last_line};
-    g_array_append_val(functions, function);
+static SourceFunction function_named(Lexemes lexemes, unsigned name, FullName scope) {
+    return (SourceFunction){lexeme_text(lexemes, name), full_name_with(scope, lexeme_at(lexemes, name)->hash), scope,
+                            name + 1};
 }
 
 /* Words that take parentheses in a head, such as __launch_bounds__. */
@@ -49,20 +52,24 @@ static void read_outside_parentheses(Head *head, Lexemes lexemes, unsigned index
         head->name = index;
         head->name_is_final = true;
     } else if (lexeme_is(lexemes, index, "namespace") || lexeme_is(lexemes, index, "class") ||
-               lexeme_is(lexemes, index, "struct")) {
+               lexeme_is(lexemes, index, "struct") || lexeme_is(lexemes, index, "union")) {
         head->name = NO_NAME; /* what came before was a macro without a semicolon */
+        head->awaits_scope_name = true;
     } else if (!mark) {
         head->last_word = index;
+        if (head->awaits_scope_name && !lexeme_is(lexemes, index, "final"))
+            head->scope_name = index;
     } else if (mark == '(' && head->last_word != NO_NAME && !is_attribute(lexemes, head->last_word)) {
         head->name = head->last_word;
     } else if (is_lone_colon(lexemes, index)) {
         head->name_is_final = head->name != NO_NAME;
+        head->awaits_scope_name = false;
     }
 }
 
 static void read_head(Head *head, Lexemes lexemes, unsigned index) {
     const Lexeme *lexeme = lexeme_at(lexemes, index);
-    head->first_line = head->first_line ? head->first_line : lexeme->line;
+    head->first = head->first == NO_NAME ? (int)index : head->first;
     if (!head->parentheses)
         read_outside_parentheses(head, lexemes, index);
     head->parentheses = MAX(head->parentheses + (lexeme->mark == '(') - (lexeme->mark == ')'), 0);
@@ -103,24 +110,95 @@ static bool is_initializer(const Head *head, Lexemes lexemes, unsigned opening, 
                                  (lexeme_is(lexemes, closing + 1, ",") || lexeme_is(lexemes, closing + 1, "{")));
 }
 
+/* The word before the `::` that precedes this one, as `Grid` in `Grid<T>::init`; NO_NAME if there is none. */
+static int qualifier_of(Lexemes lexemes, int first, int word) {
+    int at = word - 1 - (word > first && lexeme_at(lexemes, word - 1)->mark == '~');
+    if (at - 2 < first || !lexeme_is(lexemes, at, ":") || !lexeme_is(lexemes, at - 1, ":"))
+        return NO_NAME;
+    at -= 2;
+    for (int angles = 0; at > first && (angles || lexeme_at(lexemes, at)->mark == '>'); at--)
+        angles += (lexeme_at(lexemes, at)->mark == '>') - (lexeme_at(lexemes, at)->mark == '<');
+    return lexeme_at(lexemes, at)->mark ? NO_NAME : at;
+}
+
+static FullName with_qualifiers(FullName scope, Lexemes lexemes, const Head *head, int word) {
+    uint32_t qualifiers[MAX_NAME_PARTS];
+    unsigned count = 0;
+    while (count < MAX_NAME_PARTS && (word = qualifier_of(lexemes, head->first, word)) != NO_NAME)
+        qualifiers[count++] = lexeme_at(lexemes, word)->hash;
+    while (count)
+        scope = full_name_with(scope, qualifiers[--count]);
+    return scope;
+}
+
+/* A specialization, such as `struct Add<float>`, is a class of its own. */
+static FullName scope_opened(FullName outer, Lexemes lexemes, const Head *head, unsigned opening) {
+    if (head->scope_name == NO_NAME)
+        return outer;
+    uint32_t part = lexeme_at(lexemes, head->scope_name)->hash;
+    bool is_specialization = lexeme_is(lexemes, head->scope_name + 1, "<");
+    for (unsigned i = head->scope_name + 1; is_specialization && i < opening && !is_lone_colon(lexemes, i); i++)
+        part = hash_number(part, lexeme_at(lexemes, i)->hash);
+    return full_name_with(with_qualifiers(outer, lexemes, head, head->scope_name), part);
+}
+
+static bool is_in_capitals(Lexemes lexemes, unsigned index) {
+    g_autofree char *word = lexeme_text(lexemes, index);
+    return !lexeme_at(lexemes, index)->mark && !strpbrk(word, G_CSET_a_2_z);
+}
+
+/* TEST(Solver, Fill) has no type before it, though it may have another macro. A constructor has its class's name. */
+static bool is_macro(Lexemes lexemes, const Head *head, FullName scope) {
+    bool has_type = head->name > head->first && !lexeme_is(lexemes, head->name - 1, ")") &&
+                    !is_in_capitals(lexemes, head->name - 1);
+    bool is_constructor = scope.count && scope.parts[scope.count - 1] == lexeme_at(lexemes, head->name)->hash;
+    return is_in_capitals(lexemes, head->name) && !has_type && !is_constructor;
+}
+
+/* An operator's name goes on with its signs, and a macro's with its arguments. */
+static SourceFunction function_opened(FullName outer, Lexemes lexemes, const Head *head, unsigned opening) {
+    SourceFunction function = function_named(lexemes, head->name, with_qualifiers(outer, lexemes, head, head->name));
+    if (lexeme_is(lexemes, head->name, "operator")) {
+        uint32_t signs = 0;
+        for (unsigned i = function.after_name; i < opening && !(signs && lexeme_is(lexemes, i, "(")); i++)
+            signs = hash_number(signs, lexeme_at(lexemes, i)->hash);
+        function.full_name = full_name_with(function.full_name, signs);
+    } else if (is_macro(lexemes, head, function.scope)) {
+        for (unsigned i = function.after_name; i < opening && !lexeme_is(lexemes, i, ")"); i++)
+            if (!lexeme_at(lexemes, i)->mark)
+                function.full_name = full_name_with(function.full_name, lexeme_at(lexemes, i)->hash);
+    }
+    function.first_line = lexeme_at(lexemes, head->first)->line;
+    return function;
+}
+
 static void find_by_braces(Lexemes lexemes, GArray *functions) {
+    g_autoptr(GArray) scopes = g_array_new(false, true, sizeof(FullName)); /* by depth */
+    g_autoptr(GArray) depths_at_if = g_array_new(false, false, sizeof(int));
     Head head = NEW_HEAD;
-    for (unsigned i = 0; i < lexemes.array->len; i++) {
-        const Lexeme *lexeme = lexeme_at(lexemes, i);
-        if (lexeme->in_directive)
-            continue;
-        if (lexeme->mark == '{' && head.name != NO_NAME) {
+    int depth = 0;
+    for (unsigned i = 0; (i = skip_directives(lexemes, i, &depth, depths_at_if)) < lexemes.array->len; i++) {
+        g_array_set_size(scopes, MAX(scopes->len, (unsigned)depth + 2));
+        FullName *scope = &g_array_index(scopes, FullName, depth);
+        char mark = lexeme_at(lexemes, i)->mark;
+        if (mark == '{' && head.name != NO_NAME) {
             unsigned opening = i;
             i = closing_brace(lexemes, opening);
             if (is_initializer(&head, lexemes, opening, i))
                 continue;
-            add_function(functions, lexeme_text(lexemes, head.name), head.first_line, lexeme_at(lexemes, i)->line);
-            head = NEW_HEAD;
-        } else if (lexeme->mark == '{' || lexeme->mark == '}' || lexeme->mark == ';') {
-            head = NEW_HEAD;
-        } else {
+            SourceFunction function = function_opened(*scope, lexemes, &head, opening);
+            function.last_line = lexeme_at(lexemes, i)->line;
+            g_array_append_val(functions, function);
+        } else if (mark == '{') {
+            scope[1] = scope_opened(*scope, lexemes, &head, i);
+            depth++;
+        } else if (mark == '}') {
+            depth = MAX(depth - 1, 0);
+        } else if (mark != ';') {
             read_head(&head, lexemes, i);
+            continue;
         }
+        head = NEW_HEAD;
     }
 }
 
@@ -139,15 +217,32 @@ static bool ends_block(Lexemes lexemes, unsigned index, unsigned column) {
     return starts_line(lexemes, index) && column_of(lexemes, index) <= column && !lexeme_is(lexemes, index, ")");
 }
 
+typedef struct {
+    unsigned column;
+    FullName name;
+} OpenClass;
+
 static void find_by_indentation(Lexemes lexemes, GArray *functions) {
+    g_autoptr(GArray) classes = g_array_new(false, false, sizeof(OpenClass));
     for (unsigned i = 0; i + 1 < lexemes.array->len; i++) {
-        if (!starts_line(lexemes, i) || !(lexeme_is(lexemes, i, "def") || lexeme_is(lexemes, i, "function")))
+        bool is_class = lexeme_is(lexemes, i, "class");
+        if (!starts_line(lexemes, i) ||
+            !(is_class || lexeme_is(lexemes, i, "def") || lexeme_is(lexemes, i, "function")))
             continue;
         unsigned first = i, column = column_of(lexemes, first);
+        while (classes->len && g_array_index(classes, OpenClass, classes->len - 1).column >= column)
+            g_array_set_size(classes, classes->len - 1);
+        FullName scope = classes->len ? g_array_index(classes, OpenClass, classes->len - 1).name : (FullName){0};
+        if (is_class) {
+            g_array_append_val(classes, ((OpenClass){column, full_name_with(scope, lexeme_at(lexemes, i + 1)->hash)}));
+            continue;
+        }
         while (i + 1 < lexemes.array->len && !ends_block(lexemes, i + 1, column))
             i++;
-        add_function(functions, lexeme_text(lexemes, first + 1), lexeme_at(lexemes, first)->line,
-                     lexeme_at(lexemes, i)->line);
+        SourceFunction function = function_named(lexemes, first + 1, scope);
+        function.first_line = lexeme_at(lexemes, first)->line;
+        function.last_line = lexeme_at(lexemes, i)->line;
+        g_array_append_val(functions, function);
     }
 }
 

@@ -43,45 +43,45 @@ typedef struct {
     GArray *unchanged;          /* of Position: what the first pass paired, in order */
     Position next;              /* how far it has come */
     bool may_be_other_function; /* it is small and has another name, so a line that is half alike shows nothing */
-} Pairing;
+} Comparison;
 
 /* Indexes of lines, both included. */
 typedef struct {
     unsigned first, last;
 } Range;
 
-static void pair(Pairing *pairing, Range before, Range after, LineFate fate) {
-    const Body *body = pairing->after.body;
+static void pair(Comparison *comparison, Range before, Range after, LineFate fate) {
+    const Body *body = comparison->after.body;
     for (unsigned i = before.first; i <= before.last; i++) {
-        pairing->before.paired[i] = true;
-        pairing->places[body_line(pairing->before.body, i)->number] =
+        comparison->before.paired[i] = true;
+        comparison->places[body_line(comparison->before.body, i)->number] =
             (LinePlace){fate, body_line(body, after.first)->number, body_line(body, after.last)->number,
-                        g_str_equal(pairing->before.body->name, body->name)};
+                        bodies_share_name(comparison->before.body, body)};
     }
     for (unsigned i = after.first; i <= after.last; i++)
-        pairing->after.paired[i] = true;
+        comparison->after.paired[i] = true;
 }
 
-static void pair_same(Pairing *pairing, unsigned before, unsigned after) {
-    pair(pairing, (Range){before, before}, (Range){after, after}, LINE_SAME);
+static void pair_same(Comparison *comparison, unsigned before, unsigned after) {
+    pair(comparison, (Range){before, before}, (Range){after, after}, LINE_SAME);
 }
 
 /* The first pass */
 
-static void keep_until(Pairing *pairing, unsigned end_before) {
-    while (pairing->next.before < end_before) {
-        Position line = {pairing->next.before++, pairing->next.after++};
-        pair_same(pairing, line.before, line.after);
-        g_array_append_val(pairing->unchanged, line);
+static void keep_until(Comparison *comparison, unsigned end_before) {
+    while (comparison->next.before < end_before) {
+        Position line = {comparison->next.before++, comparison->next.after++};
+        pair_same(comparison, line.before, line.after);
+        g_array_append_val(comparison->unchanged, line);
     }
 }
 
 /* A hunk counts lines from 1, except that one which deletes nothing names the line before it. */
 static int on_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *hunk, void *context) {
-    Pairing *pairing = context;
-    keep_until(pairing, hunk->old_lines ? hunk->old_start - 1 : hunk->old_start);
-    pairing->next.before += hunk->old_lines;
-    pairing->next.after += hunk->new_lines;
+    Comparison *comparison = context;
+    keep_until(comparison, hunk->old_lines ? hunk->old_start - 1 : hunk->old_start);
+    comparison->next.before += hunk->old_lines;
+    comparison->next.after += hunk->new_lines;
     return 0;
 }
 
@@ -97,17 +97,17 @@ static void *start_libgit2(void *unused G_GNUC_UNUSED) {
     return NULL;
 }
 
-static void run_diff(Pairing *pairing) {
+static void run_diff(Comparison *comparison) {
     /* Starting it takes 3 ms and 3 MiB, which only a process that compares source should pay. */
     static GOnce started = G_ONCE_INIT;
     g_once(&started, start_libgit2, NULL);
-    g_autoptr(GString) before = hashes_as_lines(pairing->before.body);
-    g_autoptr(GString) after = hashes_as_lines(pairing->after.body);
+    g_autoptr(GString) before = hashes_as_lines(comparison->before.body);
+    g_autoptr(GString) after = hashes_as_lines(comparison->after.body);
     git_diff_options options = GIT_DIFF_OPTIONS_INIT;
-    options.flags = pairing->before.body->lines->len <= MAX_PATIENT_LINES ? GIT_DIFF_PATIENCE : GIT_DIFF_NORMAL;
+    options.flags = comparison->before.body->lines->len <= MAX_PATIENT_LINES ? GIT_DIFF_PATIENCE : GIT_DIFF_NORMAL;
     options.context_lines = 0;
     if (git_diff_buffers(before->str, before->len, NULL, after->str, after->len, NULL, &options, NULL, NULL, on_hunk,
-                         NULL, pairing) != 0)
+                         NULL, comparison) != 0)
         g_error("libgit2 could not compare two buffers"); /* for want of memory, as GLib itself would */
 }
 
@@ -131,13 +131,13 @@ static int only_index(GHashTable *indexes, const CodeLine *line) {
     return g_hash_table_lookup_extended(indexes, &line->hash, NULL, &index) ? GPOINTER_TO_INT(index) : REPEATED;
 }
 
-static void pair_moved(Pairing *pairing) {
-    g_autoptr(GHashTable) before = index_lines(pairing->before.body, pairing->before.paired);
-    g_autoptr(GHashTable) after = index_lines(pairing->after.body, pairing->after.paired);
-    for (unsigned i = 0; i < pairing->before.body->lines->len; i++) {
-        const CodeLine *line = body_line(pairing->before.body, i);
+static void pair_moved(Comparison *comparison) {
+    g_autoptr(GHashTable) before = index_lines(comparison->before.body, comparison->before.paired);
+    g_autoptr(GHashTable) after = index_lines(comparison->after.body, comparison->after.paired);
+    for (unsigned i = 0; i < comparison->before.body->lines->len; i++) {
+        const CodeLine *line = body_line(comparison->before.body, i);
         if (only_index(before, line) == (int)i && only_index(after, line) != REPEATED)
-            pair_same(pairing, i, only_index(after, line));
+            pair_same(comparison, i, only_index(after, line));
     }
 }
 
@@ -193,15 +193,16 @@ static bool has_words_of(const Body *longer, unsigned longer_index, const Body *
 }
 
 /* Casts or checks can make a short line twice as long, and so unlike itself, though they leave it all its words. */
-static void try_edit(Pairing *pairing, unsigned before_index, unsigned after_index) {
-    const Body *older = pairing->before.body, *newer = pairing->after.body;
+static void try_edit(Comparison *comparison, unsigned before_index, unsigned after_index) {
+    const Body *older = comparison->before.body, *newer = comparison->after.body;
     Range before = {before_index, before_index}, after = {after_index, after_index};
-    widen(&pairing->after, &after, &pairing->before, before);
-    if (!pairing->may_be_other_function && widen(&pairing->before, &before, &pairing->after, after) >= EDITED_LIKENESS)
-        pair(pairing, before, after, LINE_EDITED);
+    widen(&comparison->after, &after, &comparison->before, before);
+    if (!comparison->may_be_other_function &&
+        widen(&comparison->before, &before, &comparison->after, after) >= EDITED_LIKENESS)
+        pair(comparison, before, after, LINE_EDITED);
     else if (has_words_of(newer, after_index, older, before_index) ||
              has_words_of(older, before_index, newer, after_index))
-        pair(pairing, (Range){before_index, before_index}, (Range){after_index, after_index}, LINE_EDITED);
+        pair(comparison, (Range){before_index, before_index}, (Range){after_index, after_index}, LINE_EDITED);
 }
 
 /* Of Features, for the lines from `first` up to `end`; empty for a line that is not free. */
@@ -212,17 +213,17 @@ static GPtrArray *features_of_gap(const Side *side, unsigned first, unsigned end
     return lines;
 }
 
-static void pair_in_gap(Pairing *pairing, Position first, Position end) {
+static void pair_in_gap(Comparison *comparison, Position first, Position end) {
     if (first.before == end.before || first.after == end.after)
         return;
-    g_autoptr(GPtrArray) before = features_of_gap(&pairing->before, first.before, end.before);
-    g_autoptr(GPtrArray) after = features_of_gap(&pairing->after, first.after, end.after);
+    g_autoptr(GPtrArray) before = features_of_gap(&comparison->before, first.before, end.before);
+    g_autoptr(GPtrArray) after = features_of_gap(&comparison->after, first.after, end.after);
     g_autoptr(GArray) candidates = candidates_find(before, after, COMPARISONS_PER_LINE);
     /* `out[i] = 0` has become `if (i < n) out[i] = 0`, although a new `halo[i] = 0` beside it is more like it. */
     for (unsigned i = 0; i < candidates->len; i++) {
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (candidate->likeness >= PIECE_LIKENESS &&
-            has_words_of(pairing->after.body, first.after + candidate->after, pairing->before.body,
+            has_words_of(comparison->after.body, first.after + candidate->after, comparison->before.body,
                          first.before + candidate->before))
             candidate->likeness += KEPT_WORDS_BONUS;
     }
@@ -231,24 +232,24 @@ static void pair_in_gap(Pairing *pairing, Position first, Position end) {
     for (unsigned i = 0; i < candidates->len; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         unsigned older = first.before + candidate->before, newer = first.after + candidate->after;
-        if (candidate->likeness >= PIECE_LIKENESS && is_free(&pairing->before, older) &&
-            is_free(&pairing->after, newer) && tries[candidate->before]++ < MAX_TRIES)
-            try_edit(pairing, older, newer);
+        if (candidate->likeness >= PIECE_LIKENESS && is_free(&comparison->before, older) &&
+            is_free(&comparison->after, newer) && tries[candidate->before]++ < MAX_TRIES)
+            try_edit(comparison, older, newer);
     }
 }
 
-static void pair_edited(Pairing *pairing) {
-    const Body *before = pairing->before.body;
+static void pair_edited(Comparison *comparison) {
+    const Body *before = comparison->before.body;
     g_autoptr(GHashTable) indexes = index_lines(before, NULL);
     Position first = {0};
-    for (unsigned i = 0; i < pairing->unchanged->len; i++) {
-        Position landmark = g_array_index(pairing->unchanged, Position, i);
+    for (unsigned i = 0; i < comparison->unchanged->len; i++) {
+        Position landmark = g_array_index(comparison->unchanged, Position, i);
         if (only_index(indexes, body_line(before, landmark.before)) == REPEATED)
             continue;
-        pair_in_gap(pairing, first, landmark);
+        pair_in_gap(comparison, first, landmark);
         first = (Position){landmark.before + 1, landmark.after + 1};
     }
-    pair_in_gap(pairing, first, (Position){before->lines->len, pairing->after.body->lines->len});
+    pair_in_gap(comparison, first, (Position){before->lines->len, comparison->after.body->lines->len});
 }
 
 /* A line that has only a brace doesn't count. */
@@ -263,14 +264,14 @@ void lines_pair(const Body *before, const Body *after, bool follow_edits, LinePl
     g_autofree bool *paired_before = g_new0(bool, before->lines->len);
     g_autofree bool *paired_after = g_new0(bool, after->lines->len);
     g_autoptr(GArray) unchanged = g_array_new(false, false, sizeof(Position));
-    Pairing pairing = {{before, paired_before}, {after, paired_after}, places, unchanged};
+    Comparison comparison = {{before, paired_before}, {after, paired_after}, places, unchanged};
     if (before->hash != after->hash || before->lines->len != after->lines->len)
-        run_diff(&pairing);
-    keep_until(&pairing, before->lines->len);
+        run_diff(&comparison);
+    keep_until(&comparison, before->lines->len);
     if (unchanged->len == before->lines->len)
         return;
-    pair_moved(&pairing);
-    pairing.may_be_other_function = !g_str_equal(before->name, after->name) && is_small(before);
+    pair_moved(&comparison);
+    comparison.may_be_other_function = !bodies_share_name(before, after) && is_small(before);
     if (follow_edits)
-        pair_edited(&pairing);
+        pair_edited(&comparison);
 }

@@ -66,8 +66,72 @@ const MOVED = { source: { 'app.cu': kernel('grab', LEAK), 'new.cu': kernel('blur
 const TERMS = [1, 2, 3, 4, 5, 6].map((n) => `__device__ float term${n}(float x) { return x * ${n}; }\n`).join('');
 const [STORE, LOAD] = ['tile[i] = out[i];', 'halo[n] = tile[i + 1];'];
 const OTHER_SHAPE = { offset: 0x200, thread: 3, bytes: 4000 };
+const [A100, H100] = [{ gpu: 'A100' }, { gpu: 'H100' }];
+const OLD = { cuda: '12.2' };
+/** A leak through this many layers, of which `keep` picks those that the build prints. */
+const deepLeak = (depth, keep = () => true) =>
+  leak(64, ...Array.from({ length: depth }, (_, n) => `layer${n}@${10 * n + 5}`).filter((_, n) => keep(n)));
+/** Two programs, each with a main.cu whose line 3 calls the helper of util.h. */
+const PROGRAMS = {
+  source: { 'util.h': HELPER, 'blur/main.cu': kernel('run', OUT), 'sort/main.cu': kernel('run', HALO) },
+};
+const inProgram = (record, folder, checkout = '/w') =>
+  record.replace('app.cu:2', `${checkout}/util.h:2`).replace('app.cu:3', `${checkout}/${folder}/main.cu:3`);
+const helperLeak = (bytes, caller = 'run') => leak(bytes, 'weight@2', `${caller}@3`);
+const helperOverrun = (name, shape) => overrun({ kernel: `${name}()`, line: 3, inside: ['weight(int)', 2], ...shape });
+const method = (name, more = '') => `struct ${name} {\n  void init() {\n    ${LEAK}\n    ${more}\n  }\n};\n`;
 
 const CASES = {
+  'same source: not for one file name and line in two folders, wherever they are checked out': [
+    [1, { a: inProgram(helperLeak(64), 'blur'), c: inProgram(helperOverrun('run'), 'blur') }, PROGRAMS],
+    [1, { b: inProgram(helperLeak(64), 'sort'), d: inProgram(helperOverrun('run'), 'sort') }, PROGRAMS],
+    [1, { a: inProgram(helperLeak(80), 'blur', '/ci/7') }, PROGRAMS],
+    [1, { d: inProgram(helperOverrun('run', OTHER_SHAPE), 'sort', '/ci/7') }, PROGRAMS],
+  ],
+  'same source: nor if each folder runs on its own GPU': [
+    [1, { a: inProgram(helperLeak(64), 'blur'), c: inProgram(helperOverrun('run'), 'blur') }, { ...PROGRAMS, ...A100 }],
+    [1, { b: inProgram(helperLeak(64), 'sort'), d: inProgram(helperOverrun('run'), 'sort') }, { ...PROGRAMS, ...H100 }],
+  ],
+  'same source: without source, not in two namespaces': [
+    [1, { a: helperLeak(64, 'blur::run'), c: helperOverrun('blur::run') }],
+    [1, { b: helperLeak(80, 'sort::run'), d: helperOverrun('sort::run', OTHER_SHAPE) }],
+    [1, { e: helperOverrun('scan::run') }, H100],
+  ],
+  'same source: one compiler prints fewer of the namespaces': [
+    [1, { a: helperLeak(64, 'sim::Grid::run') }],
+    [1, { a: helperLeak(64, 'Grid::run') }],
+  ],
+  'same line: a method is fixed, and its twin in another class is not': [
+    [1, { a: leak(64, 'Grid::init()@3'), b: leak(64, 'Mesh::init()@9') }, app(method('Grid') + method('Mesh'))],
+    [2, { b: leak(64, 'Mesh::init()@9') }, app(method('Grid', 'owner.reset(block);') + method('Mesh'))],
+  ],
+  'same line: a class is renamed': [
+    [1, { a: leak(64, 'Grid::init()@3') }, app(method('Grid'))],
+    [2, { a: leak(96, 'Mesh::init()@3') }, app(method('Mesh'))],
+  ],
+  'look-alikes: not at two lines of one commit, whatever the GPU, config or toolkit': [
+    [1, { a: leakAt(40) }, A100],
+    [2, { a: leakAt(40) }, A100],
+    [2, { b: leakAt(43) }, H100],
+    [2, { c: leakAt(46) }, DEBUG],
+    [2, { d: leakAt(49) }, { cuda: '12.8' }],
+  ],
+  'look-alikes: an old toolkit prints the line after the call, on each of its GPUs': [
+    [1, { a: leakAt(40) }],
+    [1, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...A100 }],
+    [1, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...H100 }],
+    [2, { a: leakAt(40) }],
+    [2, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...A100 }],
+    [2, { b: leak(64, 'setup@70', 'main@91') }, { ...OLD, gpu: 'L4' }],
+  ],
+  'inlined frames: the shorter stack goes on where the longer was cut': [
+    [1, { a: deepLeak(10) }, DEBUG],
+    [1, { a: deepLeak(10, (n) => n % 3 !== 2) }],
+  ],
+  'inlined frames: a stack that was cut does not take in every user of its allocator': [
+    [1, { a: deepLeak(10) }, A100],
+    [1, { b: leak(64, 'layer0@5', 'other@200', 'main@300') }, H100],
+  ],
   'same source: a debug build has other offsets, and another input another shape': [
     [1, { a: overrun({ line: 10 }) }],
     [1, { a: overrun({ line: 10, past: -1, ...OTHER_SHAPE }) }, DEBUG],

@@ -56,6 +56,21 @@ test('the Markdown is enough to start from, and the form for NVIDIA keeps the pr
   assert.match(await read(`issues/${findings[0].issue}`, 'text/markdown'), /Lovelace/);
   assert.doesNotMatch(await read(`issues/${findings[0].issue}`, '*/*', { format: 'vendor' }), /Lovelace/);
 
+  const onWindows = capture('leak').replace(/(Host Frame: .*\] in )\S+/g, '$1C:\\Users\\ada\\a.exe');
+  const inGlobal =
+    '==7==ERROR: AddressSanitizer: global-buffer-overflow on address 0x55555556b930 at pc 0x55d0 bp 0x7ffc sp 0x7ffb\n' +
+    'READ of size 4 at 0x55555556b930 thread T0\n    #0 0x55d0 in sum(int) secret/shop.cpp:10:9\n\n' +
+    "0x55555556b930 is located 0 bytes to the right of global variable 'prices' defined in 'secret/shop.cpp:21:5' (0x55555556b920) of size 16\n";
+  for (const [log, name] of [
+    [onWindows, /a\.exe/],
+    [inGlobal, /defined in 'shop\.cpp:21/],
+  ]) {
+    const [found] = (await server.upload('p', log, { test: 'folders' })).findings;
+    const text = await read(`issues/${found.issue}`, '*/*', { format: 'vendor' });
+    assert.match(text, name);
+    assert.doesNotMatch(text, /Users|secret/);
+  }
+
   const assertion = (await server.upload('p', capture('assert'), { test: 'assert' })).findings[0];
   assert.ok(!(await read(`issues/${assertion.issue}`, '*/*', { format: 'vendor' })).includes(assertion.message));
 });

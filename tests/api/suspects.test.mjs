@@ -154,6 +154,29 @@ test('a changed toolkit comes first, and a pull request is compared with the def
   assert.deepEqual(range.environment_change, [{ label: 'cuda', from: '12.4', to: '13.0' }]);
 });
 
+test('a pull request that brings back a fixed bug has suspects, and one that only lacks the fix has none', async (t) => {
+  const repository = await Repository.start(t);
+  const run = { options: ['--tool', 'memcheck', '--exit-code', '0'] };
+  repository.change('Break', OVERRUN);
+  const issue = await repository.night({ faultIn: 'src/fill.cu' });
+  repository.git('branch', 'stale');
+  repository.change('Fix', { 'src/fill.cu': ['i <= n', 'i < n'] });
+  await repository.night(run);
+  assert.ok((await suspectsOf(repository, issue)).fix);
+
+  repository.git('checkout', '-b', 'topic');
+  repository.change('Break again', OVERRUN);
+  repository.change('Last');
+  assert.equal(await repository.night({ faultIn: 'src/fill.cu' }), issue);
+  const { break: range } = await suspectsOf(repository, issue, { branch: 'topic' });
+  assert.deepEqual(ranked(range), ['line: Break again', 'none: Last']);
+
+  repository.git('checkout', 'stale');
+  repository.change('Innocent');
+  await repository.night({ faultIn: 'src/fill.cu' });
+  assert.deepEqual(ranked((await suspectsOf(repository, issue, { branch: 'stale' })).break), []);
+});
+
 test("an untrusted token neither reads commits' subjects nor changes an issue's owners", async (t) => {
   const repository = await Repository.start(t);
   const { server } = repository;

@@ -137,6 +137,58 @@ static void another_files_main_is_another_function(void **state G_GNUC_UNUSED) {
                    "int main() {\n read_mesh(argv[1], &n);\n cudaMalloc(&p, n);\n for (;;) step(mesh, dt);\n}\n");
 }
 
+#define LEAK "  cudaMalloc(&data, bytes);"
+#define INIT(class, rest) "struct " class " : Base {\n void init() {\n" rest " }\n};\n"
+#define IN(space, code) "namespace " space " {\n" code "}\n"
+#define TEST(names, rest) "TEST(" names ") {\n" rest "}\n"
+#define CALL(class, rest) "struct " class " {\n __device__ void operator()(int i) const {\n" rest " }\n};\n"
+#define RANK " Graph graph = load(\"roads.mtx\");\n auto order = sorted(graph);\n" LEAK "\n rank(graph, order, 0.85);\n"
+
+static void twins_in_two_classes_or_namespaces_keep_their_own_lines(void **state G_GNUC_UNUSED) {
+    follow(INIT("Grid", LEAK "@a\n") INIT("Mesh", LEAK "@b\n"),
+           INIT("Grid", LEAK "@a\n owner.reset(data);\n") INIT("Mesh", LEAK "@b\n"));
+    follow(INIT("Grid", LEAK "@a\n") INIT("Mesh", LEAK "@b\n"), INIT("Mesh", LEAK "@b\n"));
+    follow(INIT("Grid", LEAK "@a\n"), INIT("Mesh", LEAK "\n") INIT("Grid", " data = pool.take(bytes);\n"));
+    follow(INIT("Add<float>", LEAK "@a\n") INIT("Add<half>", LEAK "@b\n"), INIT("Add<half>", LEAK "@b\n"));
+    follow(IN("a::v1", FILL("fill", "float", OUT "@a\n")),
+           IN("b::v1", FILL("fill", "float", OUT "\n")) IN("a", IN("v1", FILL("fill", "float", OUT "@a\n"))));
+    follow(IN("old", INIT("Grid", LEAK "@a\n") INIT("Mesh", LEAK "@b\n")),
+           IN("sim", INIT("Grid", LEAK "@a\n owner.reset(data);\n") INIT("Mesh", LEAK "@b\n")));
+    follow_between("a.py", "class A:\n def run(x):\n  f(x)@a\nclass B:\n def run(x):\n  f(x)@b\n", "a.py",
+                   "class B:\n def run(x):\n  f(x)@b\n");
+}
+
+static void a_new_test_method_or_functor_is_not_the_one_that_was_fixed_or_deleted(void **state G_GNUC_UNUSED) {
+    follow(TEST("Solver, Fill", LEAK "@a\n"), TEST("Graph, Rank", RANK));
+    follow(TEST("Solver, Fill", LEAK "@a\n fill();\n"), TEST("Solver, Fill", " fill();\n") TEST("Graph, Rank", RANK));
+    follow(TEST("Solver, Fill", LEAK "@a\n"), TEST("Solver, Large", LEAK "\n") TEST("Solver, Fill", " Buffer b;\n"));
+    follow("void Grid::init() {\n" LEAK "@a\n clear();\n}\n",
+           "void Grid::init() {\n clear();\n}\nvoid Graph::init() {\n" RANK "}\n");
+    follow(CALL("Blur", " out[i] = in[i + 1];@a\n"), CALL("Scale", " out[i] = w[i + 1];\n"));
+}
+
+static void a_namespace_class_or_test_is_renamed(void **state G_GNUC_UNUSED) {
+    follow(IN("a", INIT("Grid", LEAK "@a\n")), IN("b", INIT("Mesh", LEAK "@a\n")));
+    follow(TEST("Solver, Fill", " run();@a\n"), TEST("Graph, Rank", " run();@a\n"));
+    follow(TEST("Solver, Fill", HALO "@a\n" LEAK "@b\n"), TEST("Grid, Fill", HALO "@a\n check();\n" LEAK "@b\n"));
+    follow_between("a.cu", IN("a", OTHER FILL("fill", "float", OUT "@a\n")), "b.cu",
+                   IN("b", OTHER FILL("init", "half", "  if (i <= n) out[i] = (half)term(i) + 1;@a\n")));
+}
+
+static void a_function_keeps_its_name_in_a_new_namespace_or_outside_its_class(void **state G_GNUC_UNUSED) {
+    follow(FILL("fill", "float", OUT "@a\n"), IN("sim", FILL("fill", "float", " if (i <= n) out[i] = w(i) + 1;@a\n")));
+    follow(INIT("Grid", LEAK "@a\n"), "template <class T> void Grid<T>::init() {\n" OTHER LEAK "@a\n}\n");
+    follow("void FFT(int n) {\n out[i] = in[i + 1];@a\n}\n", "void FFT(long m) {\n out[i] = w[i + 1];@a\n}\n");
+    follow("#if A\nstruct Grid : A {\n#else\nstruct Grid {\n#endif\n};\n" INIT("Mesh", LEAK "@a\n"),
+           INIT("Grid", LEAK "\n") INIT("Mesh", LEAK "@a\n"));
+}
+
+static void a_line_moves_into_the_new_method_of_its_own_class(void **state G_GNUC_UNUSED) {
+    follow("void Grid::init() {\n clear();\n" LEAK "@a\n}\n",
+           "void Grid::init() {\n clear();\n grow();\n}\nvoid Grid::grow() {\n" LEAK "@a\n}\n"
+           "void Mesh::grow() {\n" LEAK "\n}\n");
+}
+
 static void a_long_file_that_changes_everywhere(void **state G_GNUC_UNUSED) {
     g_autoptr(GString) before = g_string_new(NULL);
     g_autoptr(GString) after = g_string_new("\n");
@@ -150,9 +202,10 @@ static void a_long_file_that_changes_everywhere(void **state G_GNUC_UNUSED) {
 }
 
 static void any_bytes_can_be_compared(void **state G_GNUC_UNUSED) {
-    static const char *const PIECES[] = {"\n", "\n", " ",  "{",  "}",    "(",    ")",      ";",        ":",     ",",
-                                         "<",  ">",  "\"", "'",  "\\",   "/*",   "*/",     "//",       "#if ",  "#else",
-                                         "f",  "g",  "x=", "\r", "\xff", "def ", "f(){\n", "operator", "#endif"};
+    static const char *const PIECES[] = {"\n",       "\n",     " ",      "{",  "}",  "(",  ")",    ";",    ":",
+                                         ",",        "<",      ">",      "\"", "'",  "\\", "/*",   "*/",   "//",
+                                         "#if ",     "#else",  "f",      "g",  "x=", "\r", "\xff", "def ", "f(){\n",
+                                         "operator", "#endif", "class ", "::", "T(", "~"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) code = g_string_new(NULL);
@@ -243,6 +296,11 @@ int main(void) {
         cmocka_unit_test(a_line_is_wrapped_or_joined),
         cmocka_unit_test(a_function_moves_to_another_file),
         cmocka_unit_test(another_files_main_is_another_function),
+        cmocka_unit_test(twins_in_two_classes_or_namespaces_keep_their_own_lines),
+        cmocka_unit_test(a_new_test_method_or_functor_is_not_the_one_that_was_fixed_or_deleted),
+        cmocka_unit_test(a_namespace_class_or_test_is_renamed),
+        cmocka_unit_test(a_function_keeps_its_name_in_a_new_namespace_or_outside_its_class),
+        cmocka_unit_test(a_line_moves_into_the_new_method_of_its_own_class),
         cmocka_unit_test(a_long_file_that_changes_everywhere),
         cmocka_unit_test(any_bytes_can_be_compared),
         cmocka_unit_test(a_file_of_over_50000_lines_is_not_compared),

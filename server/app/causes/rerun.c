@@ -30,7 +30,7 @@ static char *line_from_finding(const json_t *finding, const char *program, const
         g_string_append_printf(line, "compute-sanitizer --tool %s %s",
                                tool_named(tool) == TOOL_NONE ? "memcheck" : tool, is_leak ? "--leak-check full " : "");
     g_autofree char *word = shell_word(program);
-    g_string_append_printf(line, "%s%s", strchr(program, '/') ? "" : "./", word);
+    g_string_append_printf(line, "%s%s", text_base_name(program) == program ? "./" : "", word);
     return g_string_free(line, FALSE);
 }
 

@@ -156,13 +156,27 @@ static json_t *range_json(const Inquiry *inquiry, Ends ends) {
     return object;
 }
 
-/* A pull request's first run has no clean one before it. What the default branch lacks came with its own commits. */
-static json_t *default_branch_without(const Inquiry *inquiry) {
+static bool descends_from(const Inquiry *inquiry, const json_t *ref, const json_t *ancestor_ref) {
+    GraphNode node = node_of(inquiry, ref), ancestor = node_of(inquiry, ancestor_ref);
+    if (!node.id || !ancestor.id)
+        return false;
+    g_auto(CommitRange) lacking = commit_range(inquiry->db, node, ancestor);
+    return !lacking.commits->len && !lacking.has_gap && !lacking.is_cut;
+}
+
+/*
+ * A pull request's first run has no clean one before it. What the default branch lacks came with its own commits,
+ * unless it is a fixed bug and the pull request began before the fix.
+ */
+static json_t *default_branch_without(const Inquiry *inquiry, const json_t *first_bad) {
     const Project *project = inquiry->project;
     json_auto_t *status = history_status_json(inquiry->db, project, inquiry->issue_id, project->default_branch);
     g_autoptr(GArray) latest =
         branch_named_commits_upto(inquiry->db, project->id, project->default_branch, COMMIT_END, 1);
-    if (!latest->len || !g_str_equal(json_text_at(status, "status"), "unseen"))
+    const char *value = json_text_at(status, "status");
+    bool has_fix =
+        g_str_equal(value, "fixed") && descends_from(inquiry, first_bad, json_object_get(status, "first_clean"));
+    if (!latest->len || !(has_fix || g_str_equal(value, "unseen")))
         return NULL;
     g_autofree char *name = branch_commit_name(inquiry->db, g_array_index(latest, CommitRef, 0).commit);
     return json_pack("{ss?}", "commit", name);
@@ -215,7 +229,8 @@ json_t *suspects_json(Db *db, const Project *project, int64_t issue_id, const js
     Ends fixed = {json_object_get(status, "last_hit"), json_object_get(status, "first_clean"), .is_fix = true};
     const char *branch = json_text_at(status, "branch");
     bool is_side_branch = !g_str_equal(branch, project->default_branch);
-    json_auto_t *base = broken.to && !broken.from && is_side_branch ? default_branch_without(&inquiry) : NULL;
+    json_auto_t *base =
+        broken.to && !broken.from && is_side_branch ? default_branch_without(&inquiry, broken.to) : NULL;
     broken.from = broken.from ?: base;
     bool is_fixed = g_str_equal(json_text_at(status, "status"), "fixed") && fixed.from && fixed.to;
     json_t *suspects = json_pack("{ss so? so? so?}", "branch", branch, "culprit", culprit_json(&inquiry, branch),

@@ -1,6 +1,6 @@
 #include "app/grouping/suggestions.h"
 
-#include "grouping/groups.h"
+#include "grouping/stacks.h"
 #include "store/grouping/bug.h"
 #include "store/grouping/decision.h"
 #include "store/grouping/issue.h"

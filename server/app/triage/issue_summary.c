@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/cuda_error.h"
 #include "report/report.h"
+#include "report/report_text.h"
 
 #include <inttypes.h>
 
@@ -41,21 +42,11 @@ static void put_access(GString *out, const json_t *finding, const char *adjectiv
 }
 
 static void put_nearest(GString *out, const json_t *sample) {
-    const char *nearest = json_text_at(sample, "nearest");
-    if (!nearest)
-        return;
-    /* From a terabyte away, as for a null pointer, which allocation is nearest is chance. */
-    if (json_int_at(sample, "distance") > (int64_t)1 << 40) {
+    int64_t distance = json_int_at(sample, "distance");
+    if (distance > NEAR_BYTES)
         g_string_append(out, ", far from any allocation");
-        return;
-    }
-    g_string_append(out, ", ");
-    if (json_object_get(sample, "distance")) {
-        put_bytes(out, json_int_at(sample, "distance"));
-        g_string_append_c(out, ' ');
-    }
-    g_string_append_printf(out, "%s an allocation of ", nearest);
-    put_bytes(out, json_int_at(sample, "allocation_size"));
+    else
+        nearest_text(out, json_text_at(sample, "nearest"), distance, json_int_at(sample, "allocation_size"));
 }
 
 static const json_t *user_frame_of(const json_t *stack) {
