@@ -74,6 +74,8 @@ static unsigned ending_of_silent_part(unsigned flags, const RunFacts *facts) {
 static void add_closing_flags(Reading *reading, PartState *state, const RunFacts *facts) {
     if (state->flags & PART_IS_SILENT)
         state->flags |= ending_of_silent_part(state->flags, facts);
+    if (state->flags & PART_NEEDS_EXIT_CODE && !facts->has_exit_code)
+        state->flags |= PART_LACKS_PROOF;
     /* A silent tool's closing count of leaks or races, without any of them. */
     if (state->flags & PART_REACHED_EXIT && !(state->flags & PART_HAS_FINDINGS))
         state->flags |= PART_HAS_MISSING;
@@ -176,7 +178,7 @@ static bool judge_parts(Reading *reading, unsigned first, unsigned end, const Ru
         part->filtered = state->flags & PART_IS_FILTERED;
         report->complete &= part->end == PART_WHOLE && !part->filtered;
         is_clean &= !(state->flags & ~(PART_HAS_BANNER | PART_HAS_ENDED | PART_IS_LOOSE | PART_IS_XML |
-                                       PART_IS_FILTERED | PART_IS_SILENT));
+                                       PART_IS_FILTERED | PART_IS_SILENT | PART_NEEDS_EXIT_CODE));
     }
     if (has_bad_exit)
         add_reason_printf(reading, "the run ended with exit code %d, which nothing in the log explains",

@@ -39,6 +39,8 @@ struct Parser {
     bool follows_full_line; /* the last line without a marker was as wide as a console */
 };
 
+static LineSink read_line, read_repeated_line;
+
 static Keywords *build_keywords(void) {
     static const char UTF16_READ_AS_UTF8[] = "=\0=\0=\0=\0=\0=\0=\0=\0=\0 ";
     static const char UTF8_READ_AS_UTF16[] = "\u3d3d\u3d3d\u3d3d\u3d3d";
@@ -137,6 +139,12 @@ static Stream *find_marked_stream(Reading *reading, const Prefix *prefix, Span l
     return named ? named : stream;
 }
 
+/* Real output may be indented as a commit's message is, so nothing from a banner to its summary is a quotation. */
+static bool is_in_commit_message(Reading *reading, Stream *stream, const MarkedLine *marked, Span text) {
+    return reading->watchers & DIALECT_BIT(DIALECT_GIT) && stream->part < 0 &&
+           !(marked->format && marked->format->role == ROLE_BANNER) && GIT_DIALECT.read(reading, stream, text);
+}
+
 __attribute__((noinline)) static bool read_prefixed(Parser *parser, Span text) {
     Reading *reading = &parser->reading;
     const char *marker = text.at;
@@ -158,6 +166,8 @@ __attribute__((noinline)) static bool read_prefixed(Parser *parser, Span text) {
         lead_learn(&parser->lead, lead, marker);
     bool is_settled;
     Stream *stream = find_marked_stream(reading, &prefix, lead, marked.format, &is_settled);
+    if (is_in_commit_message(reading, stream, &marked, span_from(text, marker)))
+        return true;
     reading->keywords = lead.size ? keywords_find(parser->keywords, lead) & DIALECT_BIT(DIALECT_TEST_RUNNER) : 0;
     if (reading->keywords) {
         offer(reading, stream, lead, DIALECT_BIT(DIALECT_TEST_RUNNER));
@@ -192,6 +202,8 @@ __attribute__((noinline)) static void read_unmarked(Parser *parser, Span text, u
         text = lead_skip(&parser->lead, text);
     reading->keywords = keywords;
     offer(reading, named ? named : stream ? stream : &reading->root, text, keywords | watchers);
+    if (G_UNLIKELY(reading->is_repeating))
+        parser->lines.sink = read_repeated_line;
 }
 
 /* The watchers that may want the current line. Drops those whose watch has lapsed. */
@@ -228,6 +240,17 @@ static void skip_to_keyword(const Keywords *keywords, Line *line) {
         end = start - 1;
     }
     line_skip_to(line, end);
+}
+
+/* Stands in for read_line while Reading.is_repeating, so that no other line pays for asking. */
+static void read_repeated_line(void *target, Line *line) {
+    Parser *parser = target;
+    Reading *reading = &parser->reading;
+    reading->line = line;
+    if (keywords_find(parser->keywords, line->text) & DIALECT_BIT(DIALECT_JUNIT))
+        JUNIT_DIALECT.read(reading, &reading->root, line->text);
+    if (!reading->is_repeating)
+        parser->lines.sink = read_line;
 }
 
 static void read_line(void *target, Line *line) {

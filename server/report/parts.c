@@ -1,5 +1,6 @@
 #include "report/parts.h"
 
+#include "report/silence.h"
 #include "report/streams.h"
 #include "report/tests.h"
 #include "tools/command.h"
@@ -16,19 +17,26 @@ void parts_init(Reading *reading) {
     reading->part_states = g_array_new(false, true, sizeof(PartState));
 }
 
-void parts_note_command(Reading *reading, Stream *stream, Span command, bool was_run) {
-    g_autofree char *text = g_utf8_make_valid(command.at, MIN(command.size, COMMAND_MAX_SIZE));
-    Command read;
-    if (!command_read(text, &read))
-        return;
-    g_free(read.name);
+bool parts_awaits_banner(const Stream *stream) {
+    return stream->command.text && stream->command.used_line != stream->command.line;
+}
+
+bool parts_note_command(Reading *reading, Stream *stream, Span line, bool was_run) {
+    line = span_trim(line);
+    g_autofree char *text = g_utf8_make_valid(line.at, MIN(line.size, COMMAND_MAX_SIZE));
+    Command command;
+    /* Without a prompt, the sanitizer's name in the middle of a line is prose. */
+    bool is_call = command_read(text, &command) && command.is_gpu_tool && (was_run || command.starts_line);
+    g_free(command.name);
+    if (!is_call)
+        return false;
     /* CI systems print a step's whole script before they run any of it. */
-    bool is_waiting = stream->command.text && stream->command.used_line != stream->command.line;
-    stream->command.is_doubtful =
-        !was_run && is_waiting && (stream->command.is_doubtful || !g_str_equal(stream->command.text, text));
+    stream->command.is_doubtful = !was_run && parts_awaits_banner(stream) &&
+                                  (stream->command.is_doubtful || !g_str_equal(stream->command.text, text));
     g_free(stream->command.text);
     stream->command.text = g_steal_pointer(&text);
     stream->command.line = reading->line->number;
+    return true;
 }
 
 /* The stream of the launcher whose ranks this stream is one of. */
@@ -70,6 +78,7 @@ static int add_part(Reading *reading, Stream *stream, int64_t line) {
     const char *earlier_command = stream->command.text;
     take_command(reading, stream, &state, &part);
     part.is_ctest_test = state.ctest >= 0;
+    tests_note_output(reading, state.ctest);
     if (part.is_ctest_test)
         part.name = test_at(reading, state.ctest)->name;
     /* Ranks without labels print their banners together, and later their summaries. */
@@ -112,13 +121,40 @@ void parts_name_by_program(Reading *reading, int part, Span program) {
     part_at(reading, part)->name = reading_keep(reading, name);
 }
 
+/* `fill: ` before a banner was the program's unfinished line, if no other line of the sanitizer has a label. Gives the
+ * stream that it was taken for; NULL if there is none. */
+static Stream *find_false_label(const Reading *reading) {
+    if (!reading->streams)
+        return NULL;
+    Stream *found = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, reading->streams);
+    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        Stream *stream = value;
+        if (!stream->marked_lines)
+            continue;
+        if (found || stream->marked_lines > 1 || stream->part < 0 ||
+            !(part_state(reading, stream->part)->flags & PART_HAS_BANNER))
+            return NULL;
+        found = stream;
+    }
+    return found;
+}
+
+int parts_open_around(const Reading *reading, const Stream *stream) {
+    if (stream->part >= 0 || reading->root.part >= 0)
+        return stream->part >= 0 ? stream->part : reading->root.part;
+    const Stream *labelled = stream == &reading->root ? find_false_label(reading) : NULL;
+    return labelled ? labelled->part : -1;
+}
+
 int parts_current(Reading *reading, Stream *stream, int64_t line) {
-    /* What looked like a label before a banner was the program's text, if no other line has it. */
-    Stream *newest = reading->newest;
-    if (stream->part < 0 && stream == &reading->root && newest && newest->part >= 0 && newest->marked_lines == 1 &&
-        part_state(reading, newest->part)->flags & PART_HAS_BANNER && g_hash_table_size(reading->streams) == 1) {
-        stream->part = stream->last_part = newest->part;
-        newest->part = -1;
+    Stream *labelled = stream->part < 0 && stream == &reading->root ? find_false_label(reading) : NULL;
+    if (labelled) {
+        stream->part = stream->last_part = labelled->part;
+        labelled->part = labelled->last_part = -1;
+        labelled->marked_lines = 0;
+        silence_adopt_tests(reading, stream->part, part_at(reading, stream->part)->log_line);
     }
     if (stream->part < 0)
         add_part(reading, stream, line);
@@ -144,11 +180,16 @@ void parts_end(Reading *reading, Stream *stream, int64_t errors, int64_t printed
     }
 }
 
+static unsigned *flags_of(Reading *reading, int part) {
+    return part == PART_UNPLACED ? &reading->unplaced.flags : &part_state(reading, part)->flags;
+}
+
 void parts_flag(Reading *reading, int part, unsigned flags) {
-    if (part == PART_UNPLACED)
-        reading->unplaced.flags |= flags;
-    else
-        part_state(reading, part)->flags |= flags;
+    *flags_of(reading, part) |= flags;
+}
+
+void parts_unflag(Reading *reading, int part, unsigned flags) {
+    *flags_of(reading, part) &= ~flags;
 }
 
 void parts_fail(Reading *reading, int part, Span words) {

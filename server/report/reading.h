@@ -1,5 +1,4 @@
-/* The state of one log while it is read: what the dialects share, and a slot for what each keeps to itself. Private to
- * server/report. */
+/* The state of one log while it is read: what the dialects share, and slots for the rest. Private to server/report. */
 #pragma once
 
 #include "report/dialect_list.h"
@@ -35,9 +34,10 @@ typedef struct {
     bool has_overflowed;
 } Draft;
 
-/* Memory that only one dialect knows the type of. */
+/* Memory that is freed with its stream or its reading. Each slot has one owner, which alone knows the type: the dialect
+ * of that id, or a module that the dialect feeds, such as test_summary.c. */
 typedef struct {
-    void *data;           /* NULL until the dialect asks for it */
+    void *data;           /* NULL until its owner asks for it */
     GDestroyNotify clear; /* frees what `data` points to, but not `data`; may be NULL */
     DraftReader *end;     /* in a stream: counts what the dialect still holds when the stream ends; may be NULL */
 } StateSlot;
@@ -82,7 +82,6 @@ struct Reading {
 
     Stream root;
     GHashTable *streams;    /* by label; NULL while there are none */
-    Stream *newest;         /* the labelled stream that began last */
     unsigned generation;    /* changes when streams come or go */
     bool has_named_streams; /* some labels are of the `name: ` kind */
     size_t drafted;
@@ -92,13 +91,15 @@ struct Reading {
     GPtrArray *counters;
     GHashTable *known; /* of Counter, by the hash of a finding's identity and by that of a record's text */
 
-    GArray *part_states;  /* of PartState, beside Report.parts */
-    GArray *test_states;  /* of TestState, beside Report.tests */
-    GHashTable *ctests;   /* the running CTest tests: their index + 1 by the label of their output */
-    bool has_overflowed;  /* more parts, or more ties between findings and parts, than a report holds */
-    bool has_calls;       /* the log records its calls (dialect/calls.c) */
-    GHashTable *programs; /* see programs.h; NULL while there are none */
-    int64_t printing_pid; /* of the process whose log file is being read, where the call says; else 0 */
+    GArray *part_states;      /* of PartState, beside Report.parts */
+    GArray *test_states;      /* of TestState, beside Report.tests */
+    GHashTable *ctests;       /* the running CTest tests: their index + 1 by the label of their output */
+    GHashTable *shown_ctests; /* a set: the names of those whose output the log has shown */
+    bool is_repeating;        /* the lines only repeat earlier ones for now, and go to dialect/junit.c alone */
+    bool has_overflowed;      /* more parts, or more ties between findings and parts, than a report holds */
+    bool has_calls;           /* the log records its calls (dialect/calls.c) */
+    GHashTable *programs;     /* see programs.h; NULL while there are none */
+    int64_t printing_pid;     /* of the process whose log file is being read, where the call says; else 0 */
     Unplaced unplaced;
     int64_t misencoded_line; /* the first with a marker in another encoding; 0 if none */
 };
@@ -108,7 +109,7 @@ void reading_clear(Reading *reading);
 void stream_init(Stream *stream, const char *label);
 void stream_clear(Stream *stream);
 
-/* A dialect's own state in a slot of a Stream or of the Reading, zeroed on first use. */
+/* The state in a slot of a Stream or of the Reading, zeroed on first use. */
 static inline void *slot_state(StateSlot *slot, size_t size, GDestroyNotify clear) {
     if (G_UNLIKELY(!slot->data))
         *slot = (StateSlot){g_malloc0(size), clear};

@@ -143,8 +143,7 @@ typedef struct {
     bool has_unknown_options; /* it ran beneath a recorded command, and yet its own command line is not known */
     bool lost_records;        /* to a print limit or to one of ours, whatever else ended it */
     bool filtered;            /* its command leaves kernels unchecked: the report is incomplete, whatever `end` says */
-    int64_t
-        crashes; /* of its processes, beneath a script that went on. A test may expect some, so `end` ignores them */
+    uint16_t crashes; /* of its processes, beneath a script that went on. Tests may expect some: `end` ignores them */
     int64_t log_line;
     int64_t errors; /* the summary's total, which counts records behind a print limit; -1 without a summary */
 } Part;

@@ -43,7 +43,6 @@ static void close_streams(Reading *reading, const char *start, bool only_idle) {
         reading->drafted -= stream->draft.capacity;
         g_hash_table_remove(reading->streams, stream->label);
     }
-    reading->newest = NULL;
     reading->generation++;
 }
 
@@ -69,5 +68,5 @@ Stream *stream_get(Reading *reading, const char *label) {
     stream_init(stream, label);
     g_hash_table_insert(reading->streams, stream->label, stream);
     reading->generation++;
-    return reading->newest = stream;
+    return stream;
 }

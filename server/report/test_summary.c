@@ -30,8 +30,7 @@ static Summaries *summaries_of(Reading *reading) {
 }
 
 SummaryPlace test_summary_place(const Reading *reading, const Stream *stream) {
-    /* A launcher that runs under the sanitizer labels its ranks' output, but not the sanitizer's. */
-    return (SummaryPlace){stream->part >= 0 ? stream->part : reading->root.part, stream->last_part};
+    return (SummaryPlace){parts_open_around(reading, stream), stream->last_part};
 }
 
 static void add_counts(TestCounts *sum, TestCounts more) {

@@ -35,6 +35,11 @@ int tests_add(Reading *reading, const Stream *stream, Span name);
 void tests_set_runner(Reading *reading, int test, const char *runner);
 void tests_end(Reading *reading, int test, TestResult result);
 
+/* Notes that the log shows what a test of CTest printed. `test` may be -1. */
+void tests_note_output(Reading *reading, int test);
+/* Whether it did so for a test of that name. Each showing answers only once, since a name may run again. */
+bool tests_take_output(Reading *reading, const char *name);
+
 /* The innermost test that is running in the stream; -1 if none, or if it can't be told. */
 int tests_running(const Reading *reading, const Stream *stream);
 /* The CTest test whose output the stream is; -1 if none. */

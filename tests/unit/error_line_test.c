@@ -55,6 +55,7 @@ static void reports_are_read(void **state G_GNUC_UNUSED) {
         {"ValueError: CUDA error: b'cudaErrorIllegalAddress': b'" ILLEGAL "'", 700},
         {"Cannot wait for the CUDA stream: bad error code (700) at a.cpp:7", 700, "a.cpp:7"},
         {"CUDA error: 715", 715},
+        {"Tue May  6 07:08:09 2031 CUDA error at a.cu:7: " ILLEGAL, 700, "a.cu:7"},
         {"pycuda._driver.LaunchError: cuCtxSynchronize failed: unspecified launch failure", 719},
         {"RuntimeError: CUDA error: misaligned address", 716},
         {"RuntimeError: CUDA error: uncorrectable ECC error encountered", 214},
@@ -75,6 +76,7 @@ static void reports_are_read(void **state G_GNUC_UNUSED) {
 static void talk_is_not(void **state G_GNUC_UNUSED) {
     static const char *const LINES[] = {
         "I get " ILLEGAL " with large batches",
+        "May end in CUDA error: " ILLEGAL,
         "We saw CUDA error: " ILLEGAL " last week",
         "The nightly ended in CUDA error: " ILLEGAL ".",
         "Training crashes with RuntimeError: CUDA error: " ILLEGAL,

@@ -207,10 +207,7 @@ static void labels_change_nothing_in_one_process(void **state) {
 
 static void prefixes_of_unknown_form_are_learned(void **state) {
     static const char *const FORMATS[] = {
-        "n1: %2$s%1$.0u\n",
-        "[unit tests] %2$s%1$.0u\n",
-        "runner:%1$u > %2$s\n",
-        NULL,
+        "n1: %2$s%1$.0u\n", "[unit tests] %2$s%1$.0u\n", "runner:%1$u > %2$s\n", "<job %1$4u> %2$s\n", NULL,
     };
     assert_no_changes(*state, "host/", FORMATS);
 }

@@ -20,6 +20,7 @@
         FRAME(2, "main", 9)
 #define DRIVER_LEAK                                                                                                    \
     "Direct leak of 8 byte(s) in 1 object(s) allocated from:\n    #0 0x10  (/usr/lib/libcuda.so.1+0x10)\n"
+#define LEAKS_START "==7==ERROR: LeakSanitizer: detected memory leaks\n"
 #define LEAKS_END "SUMMARY: AddressSanitizer: 8 byte(s) leaked in 1 allocation(s).\n"
 #define RACE(first, second)                                                                                            \
     "WARNING: ThreadSanitizer: data race (pid=7)\n"                                                                    \
@@ -75,6 +76,8 @@ static void labels_and_exit_codes_judge_silence(void **state G_GNUC_UNUSED) {
         {OVERFLOW("a.c:1:2"), TOOL_MEMCHECK, 0, OUTCOME_FINDINGS, PART_CUT_OFF},
         {OVERRUN FRAME(0, "f", 9) OVERRUN_END ABORTING, TOOL_ASAN, 0, OUTCOME_FINDINGS, PART_FAULTED},
         {LEAK("Direct", 9) LEAKS_END, TOOL_ASAN, 1, OUTCOME_FINDINGS, PART_WHOLE},
+        {LEAKS_START, TOOL_ASAN, 0, OUTCOME_INCONCLUSIVE, PART_LIMITED},
+        {LEAK("Direct", 9) LEAKS_END OVERFLOW("b.c:1:2"), TOOL_ASAN, 1, OUTCOME_FINDINGS, PART_FAULTED},
         {RACE(1, 2) "ThreadSanitizer: reported 1 warnings\n", TOOL_TSAN, 66, OUTCOME_FINDINGS, PART_WHOLE},
         {RACE(1, 2), TOOL_TSAN, 66, OUTCOME_FINDINGS, PART_FAULTED},
     };
@@ -184,6 +187,21 @@ static void an_unfinished_line_before_one_record_harms_no_other(void **state G_G
         g_autoptr(Report) report = parse_text(LOGS[i]);
         if (count_issues(report) != 3)
             fail_msg("log %zu has %u issues", i, count_issues(report));
+    }
+}
+
+static void ubsans_file_is_parted_from_the_programs_words(void **state G_GNUC_UNUSED) {
+    static const char *const CASES[][2] = {
+        {"3\t0.25\t" OVERFLOW("src/a.c:1:2"), "src/a.c"},
+        {"summing..." OVERFLOW("src/a.c:1:2"), "src/a.c"},
+        {"....." OVERFLOW("a.c:1:2"), "a.c"},
+        {OVERFLOW("../src/a.c:1:2"), "../src/a.c"},
+        {OVERFLOW("/work/my job/a.c:1:2"), "/work/my job/a.c"},
+        {"reading /data/in.txt " OVERFLOW("src/a.c:1:2"), "src/a.c"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Report) report = parse_text(CASES[i][0]);
+        assert_string_equal(finding_at(report, 0)->host.frames[0].file, CASES[i][1]);
     }
 }
 
@@ -304,6 +322,7 @@ int main(void) {
         cmocka_unit_test(a_fault_is_the_users_own_line),
         cmocka_unit_test(records_that_come_again_keep_their_own_findings),
         cmocka_unit_test(an_unfinished_line_before_one_record_harms_no_other),
+        cmocka_unit_test(ubsans_file_is_parted_from_the_programs_words),
         cmocka_unit_test(indirect_leaks_past_the_limit_stand_for_any),
         cmocka_unit_test(a_recursion_starts_at_the_same_frame_wherever_it_ran_out),
         cmocka_unit_test(prose_and_other_languages_are_no_findings),

@@ -66,6 +66,9 @@ static void exit_codes_count_unless_explained(void **state G_GNUC_UNUSED) {
         {BANNER LEAK SUMMARY(1), 137, OUTCOME_FINDINGS, PART_FAILED},
         {BANNER ACCESS_AT "k+0x10" VERDICT SUMMARY(1), 134, OUTCOME_FINDINGS, PART_FAULTED},
         {CLEAN BANNER MARKER " Target application returned an error\n" SUMMARY(0), 1, OUTCOME_INCONCLUSIVE, PART_WHOLE},
+        {BANNER MARKER " Variable environment CUDA_COREDUMP_FILE is not supported by compute-sanitizer, clearing it "
+                       "before target process launch.\n" SUMMARY(0),
+         0, OUTCOME_CLEAN, PART_WHOLE},
         {EMPTY_XML, 0, OUTCOME_CLEAN, PART_WHOLE},
         {EMPTY_XML, 1, OUTCOME_INCONCLUSIVE, PART_FAILED},
         {"<ComputeSanitizerOutput><entry>?</entry></ComputeSanitizerOutput>", 0, OUTCOME_INCONCLUSIVE, PART_LIMITED},
@@ -338,6 +341,7 @@ static void tests_are_read_behind_prefixes(void **state G_GNUC_UNUSED) {
         {BANNER "1 failed, 1 passed, 3 skipped in 0.12s\n" SUMMARY(0), 2, 3},
         {"=== 1 passed, 1 error in 75.12s (0:01:15) ===\n" CLEAN, 2, .needs_known_prefix = true},
         {BANNER "t.py::test_a PASSED [ 50%]\nt.py::test_b FAILED [100%]\n" SUMMARY(0), 2},
+        {BANNER "t.py::test_a <- base.py PASSED\nt.py::test_b <- base.py FAILED [100%]\n" SUMMARY(0), 2},
         {BANNER "[gw1] [100%] FAILED t.py::test_b\n" SUMMARY(0), 1},
         {BANNER "Ran 3 tests in 0.001s\n\nFAILED (failures=1, skipped=1)\n" SUMMARY(0), 2, 1},
         {BANNER "test_b (t.T.test_b) ... FAIL\n" SUMMARY(0), 1},

@@ -363,7 +363,7 @@ static void read_fact(Reading *reading, Calls *calls, Span fact, Span value) {
         call->why_unchecked =
             reading_is_full(reading) ? "see the log" : reading_keep_span(reading, value, REASON_MAX_SIZE);
     else if (span_is(fact, "crashes") && call->facts.tool)
-        part_at(reading, call->first_part)->crashes = span_number(value);
+        part_at(reading, call->first_part)->crashes = MIN(span_number(value), UINT16_MAX);
     else if (span_is(fact, "from"))
         reading->printing_pid = span_number(value);
     else if (span_is(fact, "output"))

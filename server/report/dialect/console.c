@@ -1,9 +1,8 @@
 /* What else a console shows: the sanitizer's command line, and versions. */
 #include "report/dialect/dialect.h"
 #include "report/parts.h"
-#include "tools/command.h"
 
-enum { VALUE_MAX_SIZE = 80, COMMAND_MAX_SIZE = 2048 };
+enum { VALUE_MAX_SIZE = 80 };
 
 /* What a shell, CTest or a CI system prints before a command. Only a prompt shows that the command was run. */
 static Pattern LEAD = {"(?<prompt>\\+++ |(?:Test c|C)ommand: |MemCheck command: |.{0,200}?[$#%>] )|##\\[group\\]Run "};
@@ -18,23 +17,12 @@ static void take_value(Reading *reading, const char **field, Span value) {
         *field = reading_keep_span(reading, value, VALUE_MAX_SIZE);
 }
 
-/* Without a prompt, the sanitizer's name in the middle of a line is prose. */
-static bool note_command(Reading *reading, Stream *stream, Span line, bool was_run) {
-    g_autofree char *text = g_strndup(line.at, MIN(line.size, COMMAND_MAX_SIZE));
-    Command command;
-    bool is_call = command_read(text, &command) && command.is_gpu_tool && (was_run || command.starts_line);
-    g_free(command.name);
-    if (is_call)
-        parts_note_command(reading, stream, span_trim(line), was_run);
-    return is_call;
-}
-
 static void read_command(Reading *reading, Stream *stream, Span text) {
     Match match;
     bool has_lead = pattern_match(&LEAD, text, &match);
-    if (!has_lead ||
-        !note_command(reading, stream, span_from(text, span_end(match.groups[0])), match_get(&match, "prompt").at))
-        note_command(reading, stream, text, false);
+    if (!has_lead || !parts_note_command(reading, stream, span_from(text, span_end(match.groups[0])),
+                                         match_get(&match, "prompt").at))
+        parts_note_command(reading, stream, text, false);
 }
 
 static bool read_console(Reading *reading, Stream *stream, Span text) {

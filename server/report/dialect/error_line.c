@@ -21,9 +21,9 @@ static Pattern TELLS_OF_GPU = {".*?(?:(?i:cuda|gpu|kernel|triton|sync)|\\bcu[A-Z
 // clang-format off
 static Pattern IS_PROSE = {
     "(?:The|This|That|It|After|Since|Then|Now|But|And|Also|However|Note|Hi|Hello|Here|There|Yesterday|Today|Last night)[ ,:]"
-    "|(?:.*?[ (])?(?:I(?= [a-z])|I'm|I've|(?i:we|my|our|you|your|fix(?:e[sd]|ing)?|avoids?|prevents?|revert|known"
+    "|(?:.*?[ (])?(?:(?:I|May)(?= [a-z])|may|I'm|I've|(?i:we|my|our|you|your|fix(?:e[sd]|ing)?|avoids?|prevents?|revert|known"
         "|workaround|todo|expect(?:s|ed|ing)?|regex|skip(?:s|ped|ping)?|xfail(?:ed)?|see|saw|seen|if|because|should|would"
-        "|may|might|sometimes|used to|such as|e\\.g\\.|like|causes?|fails with|crashes|dies|throws|raises|gives|says"
+        "|might|sometimes|used to|such as|e\\.g\\.|like|causes?|fails with|crashes|dies|throws|raises|gives|says"
         "|prints|gets|getting|shows|search for|reproduce[rs]?|program hit|(?:hip|rocm) error))[ ,:(]"
     "|.*? (?:for|about|against|of) ['\"][^'\"]++$" /* a quoted error */
     "|(?=\\d*+[a-f])[0-9a-f]{7,12} "                    /* git log --oneline */

@@ -17,7 +17,8 @@ typedef enum { OUTSIDE, AFTER_AUTHOR, IN_COMMIT } Place;
 
 typedef struct {
     Place place;
-    size_t margin; /* the column of "Author:", since a whole log may be indented */
+    size_t margin;         /* the column of "Author:", since a whole log may be indented */
+    uint64_t marked_lines; /* the stream's, as the commit began */
 } Commit;
 
 /* A program's banner may name an author too, but no date follows it. */
@@ -34,10 +35,11 @@ static bool read_git(Reading *reading, Stream *stream, Span text) {
     Commit *commit = slot_state(&stream->states[DIALECT_GIT], sizeof *commit, NULL);
     Span line = reading->line->text;
     text = span_trim(text);
+    /* The sanitizer's own lines don't come here, but they end a commit as any other output does. */
     if (pattern_match(&AUTHOR, text, NULL))
-        *commit = (Commit){AFTER_AUTHOR, text.at - line.at};
+        *commit = (Commit){AFTER_AUTHOR, text.at - line.at, stream->marked_lines};
     else
-        commit->place = place_of(commit, line, text);
+        commit->place = commit->marked_lines == stream->marked_lines ? place_of(commit, line, text) : OUTSIDE;
     if (commit->place != OUTSIDE)
         reading_watch(reading, DIALECT_GIT, WATCHED_LINES);
     return commit->place != OUTSIDE || span_starts(text, "HEAD is now at ") || span_starts(text, "Commit message: \"");

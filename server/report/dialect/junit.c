@@ -5,6 +5,9 @@
  *     <testcase classname="Copy" name="Fill"><skipped/></testcase>
  *
  * says that the test which the console would call Copy.Fill did not run.
+ *
+ * CTest's file also holds each test's output, cut to 1 KiB. That is read as any other text, since it may be the only
+ * copy, unless the console has shown it before.
  */
 #include "report/dialect/dialect.h"
 #include "report/parts.h"
@@ -100,6 +103,7 @@ static void end_case(Reading *reading, Junit *junit) {
     if (junit->name->len)
         report(reading, junit, (Span){junit->name->str, junit->name->len}, junit->is_pytest ? (TestCounts){0} : one);
     g_string_truncate(junit->name, 0);
+    reading->is_repeating = false;
 }
 
 /* pytest writes its file as one line, whose middle may be more than a log keeps. So its own totals count. */
@@ -137,6 +141,8 @@ static bool read_junit(Reading *reading, Stream *stream G_GNUC_UNUSED, Span text
             Span tag = take_tag(&text);
             begin_case(junit, tag);
             has_case = true;
+            reading->is_repeating = tests_take_output(reading, junit->name->str) &&
+                                    !(reading->ctests && g_hash_table_size(reading->ctests));
             if (span_ends(tag, "/"))
                 end_case(reading, junit);
         } else if (span_starts(text, "/testcase")) {
@@ -155,6 +161,9 @@ static void finish_junit(Reading *reading) {
     Junit *junit = reading->states[DIALECT_JUNIT].data;
     if (!junit)
         return;
+    /* Or the file was cut off, and the output of further runs was passed over. */
+    if (reading->is_repeating)
+        parts_flag(reading, PART_UNPLACED, PART_IS_CUT_OFF);
     junit->result = TEST_SKIPPED;
     end_case(reading, junit);
 }

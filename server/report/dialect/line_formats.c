@@ -146,6 +146,7 @@ static LineFormat FORMATS[] = {
     {STARTS("Maximum number of hazards"), ROLE_LATE_NOTICE, .flags = PART_HAS_DROPPED},
     {STARTS("No CUDA-MEMCHECK results"), ROLE_NOTICE, .flags = PART_HAS_NO_RESULTS | PART_HAS_ENDED},
     {STARTS("Detected possible deadlock"), ROLE_NOTICE, .is_remark = true},
+    NOTICE("Variable environment ", 0), /* one of the driver's core dumps, which the tool clears */
     NOTICE("Target application returned an error", PART_HAS_FAILED),
     NOTICE("process didn't terminate successfully", PART_HAS_CRASHED),
     NOTICE("process didn\xe2\x80\x99t terminate successfully", PART_HAS_CRASHED),

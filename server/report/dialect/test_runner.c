@@ -1,5 +1,6 @@
 /* The lines with which gtest, pytest, unittest and CTest start and end their tests. */
 #include "report/dialect/dialect.h"
+#include "report/parts.h"
 #include "report/streams.h"
 #include "report/test_summary.h"
 
@@ -27,7 +28,9 @@ static struct {
     {EVENT_TEST, {".{0,2000}?\\[ ++(?<result>OK|FAILED|SKIPPED) ++\\] (?<ended>[^\\s,]++)"}},
     /* pytest-xdist's workers, and pytest's short summary. */
     {EVENT_RESULT, {"(?:\\[gw\\d++\\] (?:\\[[ \\d/%]++\\] )?)?" PYTEST_RESULT " " PYTEST_NAME "(?: |$)"}},
-    {EVENT_TEST, {PYTEST_NAME " (?|" PYTEST_RESULT "\\b|.{0,2000}?(?<result>PASSED)$)?"}},
+    /* With -vv, an inherited test is followed by the file that defines it. */
+    {EVENT_TEST,
+     {PYTEST_NAME "(?: <- (?:.{1,400}?\\.py|\\S++))? (?|" PYTEST_RESULT "\\b|.{0,2000}?(?<result>PASSED)$)?"}},
     {EVENT_PYTEST_END, {PYTEST_RESULT "(?: \\(.*\\))? *+(?:\\[ *\\d++%\\])?$"}},
     {EVENT_TEST, {"(?<name>test\\w*+ \\([\\w.]++\\)) \\.\\.\\. ?(?<result>ok$|FAIL$|ERROR$|skipped)?"}},
     {EVENT_PARALLEL, {"scheduling tests via |created: \\d++/\\d++ worker"}},
@@ -35,7 +38,7 @@ static struct {
     {EVENT_CTEST_START, {"Start ++(?<number>\\d{1,9}): (?<name>.*\\S)"}},
     {EVENT_CTEST_END,
      {"(?:\\d++/\\d++ ++)?(?:Test|MemCheck) ++#(?<number>\\d{1,9}): (?<name>.{1,512}?) \\.++"
-      "(?: ++|\\*\\*\\*)(?<result>\\w++)"}},
+      "(?: ++|\\*\\*\\*)(?:Not Run \\()?(?<result>\\w++)"}},
 };
 
 typedef struct {
@@ -50,7 +53,7 @@ static TestResult result_of(Span word) {
     if (span_is(word, "OK") || span_is(word, "ok") || span_is(word, "PASSED") || span_is(word, "Passed"))
         return TEST_PASSED;
     bool is_skipped =
-        span_starts(word, "S") || span_starts(word, "s") || span_starts(word, "X") || span_is(word, "Not");
+        span_starts(word, "S") || span_starts(word, "s") || span_starts(word, "X") || span_is(word, "Disabled");
     return is_skipped ? TEST_SKIPPED : TEST_FAILED;
 }
 
@@ -81,6 +84,17 @@ static char *label_of_ctest(const Stream *stream, const Match *match) {
     return g_strdup_printf("%.*s%d/", size, stream->label, span_int(match_get(match, "number")));
 }
 
+/* A test that was to run the sanitizer and failed before its banner has checked nothing. One that shows no sign of a
+ * sanitizer gets no part, since it would lose that again on the day it passes. */
+static void close_ctest_output(Reading *reading, int test, const char *label, TestResult result) {
+    Stream *output = stream_find(reading, label);
+    if (output && result == TEST_FAILED && output->last_part < 0 && parts_awaits_banner(output) && !reading->has_calls)
+        parts_fail(reading, parts_current(reading, output, output->command.line),
+                   span_of("its test failed before the banner; see the log for why"));
+    tests_note_output(reading, output ? test : -1);
+    streams_close(reading, label);
+}
+
 static void read_ctest(Reading *reading, Stream *stream, Event event, const Match *match) {
     if (!reading->ctests)
         reading->ctests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -95,10 +109,10 @@ static void read_ctest(Reading *reading, Stream *stream, Event event, const Matc
         return;
     }
     int test = GPOINTER_TO_INT(g_hash_table_lookup(reading->ctests, label)) - 1;
-    if (test >= 0)
-        streams_close(reading, label);
-    g_hash_table_remove(reading->ctests, label);
     TestResult result = result_of(match_get(match, "result"));
+    if (test >= 0)
+        close_ctest_output(reading, test, label, result);
+    g_hash_table_remove(reading->ctests, label);
     tests_end(reading, test, result);
     /* With --output-on-failure, the test's output comes next, without a label. */
     if (result == TEST_FAILED && test >= 0 && test_at(reading, test)->part < 0)

@@ -1,4 +1,4 @@
-/* The totals with which gtest, pytest, unittest, Catch2, doctest, cargo and CTest end. */
+/* The totals with which gtest, pytest, unittest, Catch2, doctest and cargo end, and CTest's "No tests". */
 #include "report/dialect/dialect.h"
 #include "report/test_summary.h"
 

@@ -13,6 +13,9 @@ void lead_learn(Lead *lead, Span line, const char *start) {
 Span lead_skip(const Lead *lead, Span line) {
     Span rest = line;
     for (Span own = {lead->text, lead->size}; own.size;) {
+        /* A number that is padded to a width takes up its spaces as it grows. */
+        own = span_trim_start(own);
+        rest = span_trim_start(rest);
         if (span_take_digits(&own).size) {
             if (!span_take_digits(&rest).size)
                 return line;

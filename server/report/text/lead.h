@@ -15,6 +15,6 @@ typedef struct {
 
 /* Learns what stands before `start` in `line`, which may be nothing, unless that begins with the lead that is known. */
 void lead_learn(Lead *lead, Span line, const char *start);
-/* The line less the lead, whose numbers may differ, and the spaces after it. All of it if it lacks the lead, or if
- * neither a space nor a colon ends that. */
+/* The line less the lead, whose numbers and spaces may differ, and the spaces after it. All of it if it lacks the lead,
+ * or if neither a space nor a colon ends that. */
 Span lead_skip(const Lead *lead, Span line);

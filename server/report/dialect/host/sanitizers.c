@@ -58,7 +58,9 @@ typedef struct {
     unsigned idle_lines;
     unsigned unsummarized; /* records that no summary has followed yet */
     int64_t last_line;
-    int64_t pid; /* of the latest headline; 0 if it showed none */
+    int64_t pid;      /* of the latest headline; 0 if it showed none */
+    bool awaits_leak; /* LeakSanitizer has announced some in `leak_part`, and none has come */
+    int leak_part;
     Lead lead;
     Precedents precedents;
 } Records;
@@ -154,7 +156,11 @@ static void count_all(Reading *reading, Records *records) {
 }
 
 static void end_stream(Reading *reading, Stream *stream) {
-    count_all(reading, stream->states[DIALECT_HOST_SANITIZERS].data);
+    Records *records = stream->states[DIALECT_HOST_SANITIZERS].data;
+    count_all(reading, records);
+    if (records->awaits_leak)
+        parts_flag(reading, records->leak_part, PART_HAS_MISSING);
+    records->awaits_leak = false;
 }
 
 static Records *records_of(Stream *stream) {
@@ -182,6 +188,8 @@ static void begin_record(Reading *reading, Stream *stream, Tool tool, Span line,
     else if (records->body.size || count == MAX_WAITING)
         count_record(reading, records, 0, (Span){0});
     Head head = {.tool = tool, .part = silence_part_of(reading, stream), .place_size = place_size};
+    /* The program that reached its exit was an earlier one. */
+    parts_unflag(reading, head.part, PART_REACHED_EXIT);
     head.program_part = programs_part_of(reading, place_size ? reading->printing_pid : records->pid);
     head.lines.start = (RecordStart){stream, reading->line->number, tests_running(reading, stream)};
     draft_add_line(reading, &head.lines, line);
@@ -203,23 +211,50 @@ static Tool tool_titled(Span title) {
     return TOOL_UNKNOWN;
 }
 
+/* The last word before `end`, less any dots of progress and what came before them. */
+static const char *word_before(Span text, const char *end) {
+    const char *start = end;
+    while (start > text.at && start[-1] != ' ' && start[-1] != '\t')
+        start--;
+    Span word = span_between(start, end);
+    const char *dots = span_find_last(word, "...");
+    if (dots)
+        return dots + strlen("...");
+    return span_starts(word, "..") && word.size > 2 && g_ascii_isalnum(start[2]) ? start + strlen("..") : start;
+}
+
+/* Nothing parts a path from the program's words before it. A relative one is taken for the rest of a folder's name
+ * with spaces, if an absolute path that names no file leads up to it: `/work/my job/a.c`. */
+static const char *start_of_path(Span text, const char *last_word) {
+    static Pattern RELATIVE = {"\\w[^\\s:/\\\\]*+[/\\\\]"};
+    static Pattern FOLDER = {"(?:/|[A-Z]:\\\\)(?:[^\\t:,.]|\\.(?=\\S*[/\\\\]))++$"};
+    enum { MAX_WORDS = 4 };
+    if (last_word == text.at || !pattern_match(&RELATIVE, span_from(text, last_word), NULL))
+        return last_word;
+    const char *start = last_word;
+    for (int i = 0; i < MAX_WORDS && start > text.at && start[-1] == ' '; i++) {
+        start = word_before(text, start - 1);
+        if (pattern_match(&FOLDER, span_between(start, last_word), NULL))
+            return start;
+    }
+    return last_word;
+}
+
 /* Gives where in the line the record starts; NULL if none does. Go prints "runtime error" too, with no column. */
 static const char *read_ubsan_line(Reading *reading, Stream *stream, Span text) {
-    static Pattern LINE = {
-        "(?<line>(?:\\S+?(?::\\d++(?<column>:\\d++)?|\\(\\d++,\\d++\\))|<unknown>|\\(\\S+\\+0x[0-9a-f]++\\)"
-        "(?: \\(BuildId: \\w++\\))?): runtime error: (?<headline>.++))"};
+    static Pattern LINE = {"(?:\\S+?(?::\\d++(?<column>:\\d++)?|\\(\\d++,\\d++\\))|<unknown>|\\(\\S+\\+0x[0-9a-f]++\\)"
+                           "(?: \\(BuildId: \\w++\\))?): runtime error: (?<headline>.++)"};
     const char *words = span_find(text, UBSAN_WORDS);
     if (!words)
         return NULL;
     Span place = span_before(text, words);
-    const char *space = span_find_last(span_before(place, span_find(place, " (BuildId") ?: words), " ");
-    Span rest = space ? span_from(text, space + 1) : text;
+    Span rest = span_from(text, word_before(text, span_find(place, " (BuildId") ?: words));
     /* As in an echoed `grep 'a.c:1:2: runtime error: ' log`. */
     bool is_quoted = strchr("'\"`", *rest.at);
     Match match;
     if (is_quoted || !pattern_match(&LINE, rest, &match))
         return NULL;
-    Span line = match_get(&match, "line"), headline = match_get(&match, "headline");
+    Span line = span_from(text, start_of_path(text, rest.at)), headline = match_get(&match, "headline");
     if (!match_get(&match, "column").at && !fault_named_by(TOOL_UBSAN, headline))
         return NULL;
     begin_record(reading, stream, TOOL_UBSAN, line, headline.at - line.at);
@@ -238,6 +273,13 @@ static bool read_minimal_ubsan_line(Reading *reading, Stream *stream, Span text)
     return true;
 }
 
+static void begin_leaks(Reading *reading, Stream *stream) {
+    Records *records = records_of(stream);
+    count_all(reading, records);
+    records->awaits_leak = true;
+    records->leak_part = silence_part_of(reading, stream);
+}
+
 static int64_t pid_in(Span line) {
     static Pattern NUMBER = {".{0,2000}?(?|==(?<pid>\\d++)==|\\(pid=(?<pid>\\d++)\\))"};
     Match match;
@@ -249,6 +291,7 @@ static const char *read_headline(Reading *reading, Stream *stream, Span line, Sp
     Match match;
     if (pattern_match(&LEAK, text, NULL)) {
         begin_record(reading, stream, TOOL_LSAN, text, 0);
+        records_of(stream)->awaits_leak = false;
         return text.at;
     }
     if (!pattern_match(&HEADLINE, line, &match))
@@ -257,7 +300,7 @@ static const char *read_headline(Reading *reading, Stream *stream, Span line, Sp
     Span headline = match_get(&match, "headline");
     records_of(stream)->pid = reading->programs ? pid_in(line) : 0;
     if (span_starts(headline, "detected memory leaks"))
-        count_all(reading, records_of(stream));
+        begin_leaks(reading, stream);
     else if (tool)
         begin_record(reading, stream, tool, headline, 0);
     return tool ? span_end(match_get(&match, "lead")) : NULL;

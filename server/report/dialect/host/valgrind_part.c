@@ -27,8 +27,16 @@ void valgrind_part_end(Reading *reading, Stream *stream, int64_t errors) {
     part_at(reading, stream->last_part)->errors = errors;
 }
 
-bool valgrind_is_harmless(Span headline) {
-    static Pattern HARMLESS = {".{0,80}? are still reachable in |Process terminating .{0,40}?"
-                               "\\(SIG(?!SEGV|BUS|FPE|ILL|ABRT|TRAP)"};
-    return pattern_match(&HARMLESS, headline, NULL);
+bool valgrind_part_take_record(Reading *reading, int part, Span headline, bool is_of_child) {
+    static Pattern REACHABLE = {".{0,80}? are still reachable in "};
+    static Pattern SIGNAL = {
+        "Process terminating (?:.{0,40}?\\(SIG(?:(?<access>SEGV|BUS)|(?<fault>FPE|ILL|ABRT|TRAP)))?"};
+    Match match;
+    if (!pattern_match(&SIGNAL, headline, &match))
+        return !pattern_match(&REACHABLE, headline, NULL);
+    bool is_access = match_get(&match, "access").at, is_fault = is_access || match_get(&match, "fault").at;
+    if (is_of_child)
+        return is_access;
+    parts_flag(reading, part, is_fault ? PART_WAS_HALTED : PART_HAS_CRASHED);
+    return is_fault;
 }

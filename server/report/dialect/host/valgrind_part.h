@@ -9,5 +9,8 @@ int valgrind_part_begin(Reading *reading, Stream *stream, bool is_memcheck);
 bool valgrind_part_read_command(Reading *reading, int part, Span line);
 /* Ends the stream's open part. */
 void valgrind_part_end(Reading *reading, Stream *stream, int64_t errors);
-/* Whether a record tells of no fault: a block that is still reachable, or a signal that was sent from outside. */
-bool valgrind_is_harmless(Span headline);
+
+/* Notes what a record says of how its process ends, and tells whether it is a finding. A block that is still reachable
+ * is none, nor is a signal from outside. A forked child's death is not the program's, and a test may expect it, so
+ * there only a bad access is one. */
+bool valgrind_part_take_record(Reading *reading, int part, Span headline, bool is_of_child);
