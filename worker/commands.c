@@ -260,6 +260,14 @@ static void add_compute_sanitizer(GString *command, const RunSetup *setup) {
     command_add_all(command, own);
 }
 
+/* At its first record, gcc's UBSan points the log of the sanitizer beside it at its own log_path, and empties that
+ * file. So it gets a second one. */
+static void add_second_log(GString *command, const Reproducer *reproducer) {
+    const char *variable = HOST_TOOLS[TOOL_UBSAN].variable;
+    add_variable(command, variable, g_environ_getenv(reproducer->environment, variable) ?: "");
+    g_string_append(command, ":log_path=" SANDBOX_LOG_PATH ".more");
+}
+
 /* Of two values for one option, the later counts. */
 static void add_host_sanitizer(GString *command, const RunSetup *setup) {
     Tool tool = tool_named(setup->job->tool);
@@ -279,6 +287,8 @@ static void add_host_sanitizer(GString *command, const RunSetup *setup) {
     add_variable(command, HOST_TOOLS[tool].variable, joined);
     if (setup->keeps_log_apart)
         g_string_append(command, ":log_path=" SANDBOX_LOG_PATH);
+    if (setup->keeps_log_apart && tool != TOOL_UBSAN)
+        add_second_log(command, setup->reproducer);
     /* Older runtimes can't cope with the address randomisation of newer kernels. */
     command_add(command, "setarch", "-R");
 }

@@ -108,6 +108,27 @@ sandboxTest("ASan in a program's own flags does not hide what UBSan finds", asyn
   assert.deepEqual([verdict, /beside another sanitizer/.test(result.build_log)], ['build-failed', true]);
 });
 
+sandboxTest("UBSan in a program's own flags does not hide what ASan finds before or after its record", async (t) => {
+  const host = plainHost(t);
+  const archive = await host.pack({
+    'reproducer.json': JSON.stringify({
+      build: '$CC -fsanitize=undefined a.c -o app',
+      program: 'app',
+      sanitizer_options: ['halt_on_error=0'],
+    }),
+    'a.c': `#include <stdlib.h>
+int main(int n, char **v) {
+  char *text = malloc(n);
+  text[n] = 0;
+  n += 2147483647;
+  free(text);
+  return *text;
+}\n`,
+  });
+  const [{ result }] = await host.replayFile(archive);
+  assert.match(result.runs[0].log, /heap-buffer-overflow.*heap-use-after-free/s);
+});
+
 sandboxTest("a host program that writes a sanitizer's log is not believed", async (t) => {
   const host = plainHost(t);
   const [{ result }] = await host.replayFile(host.write('case.c', LEDGER));
