@@ -80,10 +80,22 @@ static void the_locks_around_a_race_are_pinned_behind_their_wrappers(G_GNUC_UNUS
         words, "#define UNLOCK() pthread_mutex_unlock(&lock) pthread_mutex_lock UNLOCK enter leave lock unlock");
 }
 
+static void a_function_that_holds_a_scoped_lock_is_no_wrapper(G_GNUC_UNUSED void **state) {
+    static const char CODE[] = "void add() { std::lock_guard<std::mutex> lock(m); }"
+                               "void post() { std::unique_lock<std::mutex> held(m); held.unlock(); }"
+                               "void count() { absl::MutexLock lock(&m); }"
+                               "void f() { add(); post(); count(); FAULT++; }"
+                               "void g() { std::scoped_lock held(m); CALLER(); }"
+                               "void h() { absl::MutexLock lock(&n); OTHER--; }";
+    g_autofree char *words = pinned_words(CODE, TOOL_TSAN, RACE);
+    assert_string_equal(words, "scoped_lock lock");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_guard_of_the_faulting_statement_is_pinned),
         cmocka_unit_test(the_locks_around_a_race_are_pinned_behind_their_wrappers),
+        cmocka_unit_test(a_function_that_holds_a_scoped_lock_is_no_wrapper),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

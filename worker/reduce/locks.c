@@ -17,8 +17,17 @@ static int effect_of_calls(const Token *tokens, int count) {
     return effect;
 }
 
+/* The library's types, or a variable as in `MutexLock lock(&m)`. */
+static bool is_scoped_lock(const Outline *outline, int at) {
+    const Node *node = &outline->nodes[outline->node_of[at]];
+    return token_is(outline, at, SCOPED) ||
+           (node->is_local && node->name == at && token_is(outline, at, "lock") && token_is(outline, at + 1, "("));
+}
+
 /* Of the library's locks at a token, which may be a macro's whole definition. */
 static int effect_at(const Outline *outline, int at) {
+    if (is_scoped_lock(outline, at))
+        return TAKES | RELEASES;
     if (!is_directive(&outline->tokens[at], "define"))
         return effect_of_calls(&outline->tokens[at], MIN(outline->token_count - at, 2));
     g_autoptr(GArray) inner = tokens_of_directive(outline->pool, &outline->tokens[at]);
@@ -55,7 +64,7 @@ static void pin_locks_in(const Symbols *symbols, const Node *node, const int *wr
                          GHashTable *pins) {
     const Outline *outline = symbols->outline;
     for (int at = node->first; at < node->end; at++)
-        if (effect_at(outline, at) || token_is(outline, at, SCOPED))
+        if (effect_at(outline, at))
             id_set_add(pins, outline, at, at + 1);
     FOR_EACH_USE(symbols, node->first, node->end, use) {
         if (!wrappers[use->symbol])
