@@ -77,11 +77,12 @@ static void pin_checks(const Symbols *symbols, int function, int statement, GHas
             pin_words(outline, node->name, node->end, "+ - * / % <<", pins);
         if (!tests_an_input(symbols, node, is_input))
             continue;
+        bool encloses = node->after > statement;
         /* One that does more than leave is mostly the handling of some other error, unless it is about the operands. */
-        bool may_guard = outline->nodes[node->parent].after > statement &&
+        bool may_guard = !encloses && outline->nodes[node->parent].after > statement &&
                          (node->after - index <= BARE_GUARD_NODES || tests_an_operand(symbols, node, fault, is_input));
         const Node *exit = may_guard ? early_exit(outline, index) : NULL;
-        if (node->after > statement || exit)
+        if (encloses || exit)
             id_set_add(pins, outline, node->first, token_skip(outline, node->parameters));
         if (exit)
             id_set_add(pins, outline, exit->first, exit->first + 1);
