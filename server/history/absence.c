@@ -66,7 +66,7 @@ GArray *required_checks(const CommitRuns *runs_at, int64_t issue) {
             if (hit->issue != issue)
                 continue;
             RequiredCheck check = {hit->scope, hit->kind, process_count(lane_run, hit->coverage),
-                                   shard_required(runs_at, lane_run)};
+                                   lane_run_goes_by_command(runs_at, lane_run) ? hit->shard : 0};
             g_array_append_val(checks, check);
         }
     }
@@ -248,7 +248,7 @@ Doubt lane_run_covers(LaneRun *lane_run, LaneTraits lane, const Scope *scope, co
         return (Doubt){DOUBT_NO_TEST_LABEL};
     if (!scope->count)
         return (Doubt){DOUBT_DAMAGED};
-    if (check->shard && check->shard != lane_run->shard)
+    if (!lane_run_has_shard(lane_run, check->shard))
         return (Doubt){DOUBT_SHARD_MISSING};
     if (scope->coverage->tool == TOOL_NONE && scope->finding.tool)
         return doubt_about(DOUBT_NO_SANITIZER, tool_info(scope->finding.tool)->title);

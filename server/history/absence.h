@@ -20,7 +20,7 @@ typedef struct {
     int64_t scope; /* a Scope's id */
     int64_t kind;
     int64_t processes; /* how many ran the part that hit, in a run that came as a file for each; else 0 */
-    int64_t shard;     /* from shard_required */
+    int64_t shard;     /* the shard_key that it must have; 0 if the names of its parts can decide */
 } RequiredCheck;
 
 /* The distinct required checks of the hits, of RequiredCheck, in a fixed order. */

@@ -8,8 +8,8 @@ static int64_t count_shards(const CommitRuns *runs_at) {
         return 1;
     g_autoptr(GArray) shards = ids_new();
     for (unsigned i = 0; i < runs_at->runs->len; i++)
-        if (commit_run(runs_at, i)->shard)
-            ids_add(shards, commit_run(runs_at, i)->shard);
+        if (commit_run(runs_at, i)->shards)
+            ids_add(shards, ids_at(commit_run(runs_at, i)->shards, 0));
     ids_sort(shards);
     return MAX(shards->len, 1);
 }
@@ -56,7 +56,7 @@ static bool is_unsettled(const Carrying *carrying, const Scope *scope) {
     bool is_broken = false;
     for (unsigned i = 0; i < carrying->runs_at->runs->len; i++) {
         LaneRun *lane_run = commit_run(carrying->runs_at, i);
-        if (carrying->check->shard && carrying->check->shard != lane_run->shard)
+        if (!lane_run_has_shard(lane_run, carrying->check->shard))
             continue;
         Parts parts = parts_with_very_name(parts_of_run(lane_run), name);
         if (!parts.count)

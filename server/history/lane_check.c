@@ -28,14 +28,15 @@ static bool has_programs_of(LaneRun *lane_run, LaneRun *baseline) {
 /* The best of head's runs that did the work of `baseline`, which is one of `before` or NULL. */
 static LaneCheck best_against(Head head, const CommitRuns *before, LaneRun *baseline) {
     LaneCheck best = {CHECKED_LESS, {head.heads ? DOUBT_SHARD_MISSING : DOUBT_NO_REPORT}, .baseline = ref_of(baseline)};
-    int64_t shard = baseline ? shard_among(before, baseline) : 0;
-    bool goes_by_names = !shard || !shard_required(before, baseline);
+    bool is_shard = baseline && lane_run_is_one_of_shards(before, baseline);
+    bool goes_by_names = !is_shard || !lane_run_goes_by_command(before, baseline);
     head.leeway.jobs = goes_by_names ? head.heads : NULL;
     for (unsigned i = 0; head.heads && i < head.heads->len; i++) {
         const CommitRuns *runs_at = head.heads->pdata[i];
         for (unsigned n = 0; n < runs_at->runs->len; n++) {
             LaneRun *lane_run = commit_run(runs_at, n);
-            if (!shard || shard == lane_run->shard || (goes_by_names && has_programs_of(lane_run, baseline)))
+            if (!is_shard || (lane_run->shards && !shards_differ(baseline, lane_run)) ||
+                (goes_by_names && has_programs_of(lane_run, baseline)))
                 keep_better(&best, &head, lane_run, baseline);
         }
     }

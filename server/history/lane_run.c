@@ -5,6 +5,7 @@
 static void lane_run_clear(void *data) {
     LaneRun *lane_run = data;
     g_ptr_array_unref(lane_run->coverages);
+    g_clear_pointer(&lane_run->shards, g_array_unref);
     g_clear_pointer(&lane_run->hits, g_array_unref);
     g_clear_pointer(&lane_run->answers, g_hash_table_unref);
     g_clear_pointer(&lane_run->parts, g_ptr_array_unref);
@@ -23,17 +24,24 @@ void commit_runs_free(CommitRuns *runs_at) {
     g_free(runs_at);
 }
 
+bool lane_run_has_shard(const LaneRun *lane_run, int64_t shard) {
+    return !shard || (lane_run->shards && ids_find(lane_run->shards, shard) >= 0);
+}
+
 LaneRun *commit_runs_add_report(CommitRuns *runs_at, int64_t run, int64_t shard, ReportRef ref, Coverage *coverage) {
     GArray *all = runs_at->runs;
     if (!all->len || commit_run(runs_at, all->len - 1)->run != run) {
-        LaneRun first = {
-            .run = run, .shard = shard, .coverages = g_ptr_array_new_full(1, (GDestroyNotify)coverage_unref)};
+        LaneRun first = {.run = run, .coverages = g_ptr_array_new_full(1, (GDestroyNotify)coverage_unref)};
         g_array_append_val(all, first);
     }
     LaneRun *lane_run = commit_run(runs_at, all->len - 1);
     if (ref.report > lane_run->ref.report)
         lane_run->ref = ref;
-    lane_run->shard = MIN(lane_run->shard, shard);
+    if (!lane_run_has_shard(lane_run, shard)) {
+        lane_run->shards = lane_run->shards ?: ids_new();
+        ids_add(lane_run->shards, shard);
+        ids_sort(lane_run->shards);
+    }
     /* Without a `run` label, a log that checked the very same as the first is that job once more. */
     if (!run && lane_run->coverages->len &&
         g_bytes_equal(((Coverage *)lane_run->coverages->pdata[0])->bytes, coverage->bytes))

@@ -14,12 +14,13 @@ typedef struct {
     int64_t issue, scope;
     Kind kind;
     ReportRef ref;
+    int64_t shard;            /* of that report; 0 if it has no command */
     const Coverage *coverage; /* of that report; its run holds it */
 } Hit;
 
 typedef struct {
     int64_t run;
-    int64_t shard;        /* a shard_key: runs that differ in it are no retries of each other */
+    GArray *shards;       /* the sorted shard_key of each of its reports' commands; NULL if none has one */
     ReportRef ref;        /* by its last report */
     GPtrArray *coverages; /* of Coverage, one for each report */
     GArray *hits;         /* of Hit; NULL if there is none */
@@ -44,6 +45,9 @@ void lane_run_add_hit(LaneRun *lane_run, Hit hit);
 static inline LaneRun *commit_run(const CommitRuns *runs_at, unsigned index) {
     return &g_array_index(runs_at->runs, LaneRun, index);
 }
+
+/* Whether one of its reports has that shard_key. True for 0, which asks for none. */
+bool lane_run_has_shard(const LaneRun *lane_run, int64_t shard);
 
 /* The distinct issues that it hits, of int64_t; NULL if there is none. */
 GArray *commit_runs_issues(const CommitRuns *runs_at);

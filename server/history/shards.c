@@ -1,25 +1,33 @@
 #include "history/shards.h"
 
+#include "base/ids.h"
 #include "history/tests_run.h"
 
-bool shards_differ(const LaneRun *a, const LaneRun *b) {
-    return a->shard && b->shard && a->shard != b->shard;
+static bool has_shards_of(const LaneRun *lane_run, const LaneRun *other) {
+    for (unsigned i = 0; other->shards && i < other->shards->len; i++)
+        if (!lane_run_has_shard(lane_run, ids_at(other->shards, i)))
+            return false;
+    return true;
 }
 
-int64_t shard_among(const CommitRuns *runs_at, const LaneRun *lane_run) {
+bool shards_differ(const LaneRun *a, const LaneRun *b) {
+    return !has_shards_of(a, b) && !has_shards_of(b, a);
+}
+
+bool lane_run_is_one_of_shards(const CommitRuns *runs_at, const LaneRun *lane_run) {
     for (unsigned i = 0; i < runs_at->runs->len; i++)
         if (shards_differ(lane_run, commit_run(runs_at, i)))
-            return lane_run->shard;
-    return 0;
+            return true;
+    return false;
 }
 
-int64_t shard_required(const CommitRuns *runs_at, LaneRun *lane_run) {
+bool lane_run_goes_by_command(const CommitRuns *runs_at, LaneRun *lane_run) {
     for (unsigned i = 0; i < runs_at->runs->len; i++) {
         LaneRun *other = commit_run(runs_at, i);
         if (shards_differ(lane_run, other) && parts_meet(parts_of_run(lane_run), parts_of_run(other)))
-            return lane_run->shard;
+            return true;
     }
-    return 0;
+    return false;
 }
 
 bool lane_run_is_made_up_for(LaneRun *lane_run, LaneRun *retry) {
@@ -35,6 +43,6 @@ bool lane_run_is_made_up_for(LaneRun *lane_run, LaneRun *retry) {
 }
 
 bool lane_run_is_tried_again(LaneRun *lane_run, LaneRun *later) {
-    return later->shard == lane_run->shard && later->ref.report > lane_run->ref.report &&
+    return !shards_differ(lane_run, later) && later->ref.report > lane_run->ref.report &&
            parts_meet(parts_of_run(lane_run), parts_of_run(later));
 }

@@ -8,17 +8,19 @@
  *
  * The names `a` and `b` tell these shards apart, so a later commit may as well run both in one job. Where the parts
  * have no names, or two shards have the same, only the command shows which work a run did.
+ *
+ * A job may send a report for each of several commands. One try at it may then have only some of another's, because it
+ * stopped early or repeats only what failed.
  */
 #pragma once
 
 #include "history/lane_run.h"
 
-/* Whether their commands are known to call different programs. */
+/* Whether each is known to call a program that the other doesn't. */
 bool shards_differ(const LaneRun *a, const LaneRun *b);
-/* The run's `shard` if the commit has others, else 0. */
-int64_t shard_among(const CommitRuns *runs_at, const LaneRun *lane_run);
-/* The `shard` that a later run must have to stand for this one; 0 if the names of their parts can decide. */
-int64_t shard_required(const CommitRuns *runs_at, LaneRun *lane_run);
+bool lane_run_is_one_of_shards(const CommitRuns *runs_at, const LaneRun *lane_run);
+/* Whether only its commands tell it from another shard, and not the names of its parts. */
+bool lane_run_goes_by_command(const CommitRuns *runs_at, LaneRun *lane_run);
 
 /* Whether `retry` ran each part again that `lane_run` did not check to its end. */
 bool lane_run_is_made_up_for(LaneRun *lane_run, LaneRun *retry);

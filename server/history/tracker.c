@@ -25,7 +25,7 @@ static RunCounts count_absences(const CommitRuns *runs_at, int64_t issue, const 
         if (!doubt.cause && (!counts.absences++ || lane_run->ref.report < counts.clean.report))
             counts.clean = lane_run->ref;
         /* The check's own shard knows best why it failed. */
-        if (doubt.cause && (!counts.doubt.cause || !check->shard || check->shard == lane_run->shard))
+        if (doubt.cause && (!counts.doubt.cause || lane_run_has_shard(lane_run, check->shard)))
             counts.doubt = doubt;
     }
     return counts;

@@ -122,6 +122,24 @@ test('the gate', async (t) =>
       }
       assert.deepEqual(verdicts, ['inconclusive', 'pass', 'inconclusive']);
     },
+    async 'takes the retry of a job with a report for each program, whichever programs either try has'(s) {
+      const job = async (commit, run, logs, labels) => {
+        for (const [name, log] of Object.entries(logs))
+          await s.at(commit, log, { run, command: `compute-sanitizer ./${name}`, ...labels });
+      };
+      const whole = { a: 'clean', b: 'clean' };
+      for (const [test, other] of ['ab', 'ba']) {
+        await job('c1', 1, { [test]: 'crash' }, { test });
+        await job('c1', 2, whole, { test });
+        await job('c2', 3, whole, { ...PR, test });
+        await job('c3', 4, { ...whole, [test]: 'crash' }, { ...PR, test });
+        await job('c3', 5, { [test]: 'clean' }, { ...PR, test });
+        await job('c4', 6, { ...whole, [test]: 'crash' }, { ...PR, test });
+        await job('c4', 7, { [other]: 'clean' }, { ...PR, test });
+      }
+      const checked = async (head) => (await s.gate('c1', head)).lanes.checked;
+      assert.deepEqual([await checked('c2'), await checked('c3'), await checked('c4')], [2, 2, 0]);
+    },
     async "counts a test runner's shards, however it deals out the tests"(s) {
       for (const [run, names] of [
         ['A', 'C'],

@@ -134,7 +134,7 @@ static void add_next_row(const RunCursor *cursor, CommitRuns *runs_at) {
         SiteHit hit = site_hit_decode(&hits);
         int64_t issue = wanted_issue(cursor, hit.site);
         if (issue)
-            lane_run_add_hit(lane_run, (Hit){issue, hit.scope, hit.kind, row->ref});
+            lane_run_add_hit(lane_run, (Hit){issue, hit.scope, hit.kind, row->ref, row->shard});
     }
 }
 
