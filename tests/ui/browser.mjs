@@ -138,16 +138,26 @@ export class Visitor {
     assert.deepEqual(await texts(), expected);
   }
 
+  /**
+   * Hands the next request to an address to `handle`. Not with Playwright's `times`: once its last route has expired, it
+   * stops intercepting in the background, and a route that is added meanwhile may miss its request.
+   */
+  #interceptOnce(url, handle) {
+    let requests = 0;
+    return this.page.route(url, (route) => (requests++ ? route.fallback() : handle(route)));
+  }
+
+  /** Answers the next request to an address with an error, in the server's place. */
+  failOnce(url, status, message) {
+    return this.#interceptOnce(url, (route) => route.fulfill({ status, json: { error: { message } } }));
+  }
+
   /** Holds up the next request to an address. The function that it gives lets it go on, or answers it. */
   async hold(url) {
     let held;
-    await this.page.route(
-      url,
-      (route) => {
-        held = route;
-      },
-      { times: 1 },
-    );
+    await this.#interceptOnce(url, (route) => {
+      held = route;
+    });
     return async (answer) => {
       await eventually(() => held);
       await (answer ? held.fulfill(answer) : held.fallback());

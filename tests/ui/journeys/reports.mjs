@@ -185,13 +185,10 @@ export default {
     await admin.seesExactly('[role=alert] button', []);
     await admin.audit();
 
-    const reports = /\/reports$/;
-    const json = { error: { code: 'internal', message: 'the disk failed' } };
-    await admin.page.route(reports, (route) => route.fulfill({ status: 500, json }));
+    await admin.failOnce(/\/reports$/, 500, 'the disk failed');
     await admin.click('Reports');
     await admin.sees('the disk failed');
     await admin.expectRefusals(500);
-    await admin.page.unroute(reports);
     await admin.click('Try again');
     await admin.sees('No reports yet');
   },

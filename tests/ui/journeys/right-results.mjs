@@ -162,24 +162,19 @@ export default {
 
   async 'a page waits out an upgrade, and a failed undo can be tried again'({ server, project, admin }) {
     const [issue] = await seedIssues(server, project, ['race']);
-    const fail = (url, status, message) =>
-      admin.page.route(url, (route) => route.fulfill({ status, json: { error: { message } } }), { times: 1 });
-    await fail(
-      new RegExp(`/issues/${issue.id}$`),
-      503,
-      'the server has been upgraded, and has read 30 of 90 reports again',
-    );
+    const page = new RegExp(`/issues/${issue.id}$`);
+    await admin.failOnce(page, 503, 'the server has been upgraded, and has read 30 of 90 reports again');
     await admin.open(`p/${project}/issues/${issue.id}`);
     await admin.click('Resolve');
     await admin.expectRefusals(503);
-    await fail(/triage-changes/, 500, 'the disk failed');
+    await admin.failOnce(/triage-changes/, 500, 'the disk failed');
     await admin.click('Undo');
     await admin.sees('The disk failed.');
     await admin.expectRefusals(500);
     await admin.press('z');
     await admin.sees('Undone.');
 
-    await fail(/issues\?/, 500, 'the disk failed');
+    await admin.failOnce(/issues\?/, 500, 'the disk failed');
     await admin.press('r');
     await admin.seesExactly('.toast.failed span', ['The disk failed.']);
     await admin.click('Activity');

@@ -115,7 +115,7 @@ export default {
     await admin.click('Show messages');
     await admin.sees('Nothing has been sent yet.');
     // The list goes on asking after a failure.
-    await admin.page.route(/deliveries/, (route) => route.fulfill({ status: 502 }), { times: 1 });
+    await admin.failOnce(/deliveries/, 502, 'bad gateway');
     await admin.expectRefusals(502);
     await server.call('POST', `${project}/webhooks/${webhook.id}/test`);
     await admin.sees('(HTTP 503)', admin.front);
