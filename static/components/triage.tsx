@@ -16,8 +16,17 @@ export const PRIORITIES = ['urgent', 'high', 'normal', 'low'] as const;
 /** Makes a change, and says `done` with the offer to undo it. */
 type Apply = (change: TriageChange, done: string) => Promise<void>;
 
-/** The last change, from when it is sent until the page shows it. */
-let undrawn: { target: string; change: TriageChange } | undefined;
+/** The last change or undo, from when it is sent until the page shows it. */
+let undrawn: { target: string; resolves: boolean } | undefined;
+
+function trackUntilDrawn<T>(sent: typeof undrawn, request: Promise<T>) {
+  undrawn = sent;
+  return request.finally(() => {
+    pageCaughtUp().then(() => {
+      if (undrawn === sent) undrawn = undefined;
+    });
+  });
+}
 
 const ownMute = (issue: IssueHead) => issue.triage.mutes.find((mute) => mute.rule === null);
 
@@ -120,25 +129,26 @@ export function useTriage(issues: IssueHead[]) {
   const branch = all((issue) => issue.branch === issues[0]?.branch) ? issues[0]?.branch : undefined;
 
   const target = `${project} ${ids}`;
+  const undo = (change: number) =>
+    trackUntilDrawn(
+      { target, resolves: false },
+      remove('/projects/{project}/triage-changes/{change}', { project, change }),
+    );
   const apply: Apply = async (wanted, done) => {
     suspendToast();
-    const sent = { target, change: wanted };
-    undrawn = sent;
-    const reply = await patch('/projects/{project}/issues', { project, branch }, { ids, ...wanted }).finally(() => {
-      pageCaughtUp().then(() => {
-        if (undrawn === sent) undrawn = undefined;
-      });
-    });
+    const reply = await trackUntilDrawn(
+      { target, resolves: wanted.state === 'resolved' },
+      patch('/projects/{project}/issues', { project, branch }, { ids, ...wanted }),
+    );
     const { change } = reply;
-    const undo = change ? () => remove('/projects/{project}/triage-changes/{change}', { project, change }) : undefined;
     const note = caveat(wanted, reply.issues);
-    if (change || wanted.comment) notify(`${done}${note}`, undo);
+    if (change || wanted.comment) notify(`${done}${note}`, change ? () => undo(change) : undefined);
     else notifyNoChange(note);
   };
   // To the server a second resolution is a new change, and undoing that would not bring back what the first had lifted.
   const resolve = () => {
-    const underWay = undrawn?.target === target ? undrawn.change : undefined;
-    if (underWay?.state === 'resolved') return;
+    const underWay = undrawn?.target === target ? undrawn : undefined;
+    if (underWay?.resolves) return;
     if (!underWay && all((issue) => issue.triage.state === 'resolved')) return notifyNoChange();
     return apply({ state: 'resolved' }, `Resolved ${subject}. A later hit reopens it.`);
   };

@@ -171,12 +171,16 @@ export default {
     await admin.click('Undo');
     await admin.sees('The disk failed.');
     await admin.expectRefusals(500);
+    await admin.waitForReplies();
+    const redraw = await admin.hold(page);
     await admin.press('z');
     await admin.sees('Undone.');
 
+    // The page still shows the issue as resolved, and the key must be sent all the same.
     await admin.failOnce(/issues\?/, 500, 'the disk failed');
     await admin.press('r');
     await admin.seesExactly('.toast.failed span', ['The disk failed.']);
+    await redraw();
     await admin.click('Activity');
     await admin.seesExactly('.toast', []);
   },
