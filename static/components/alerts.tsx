@@ -1,6 +1,7 @@
 // Where the checking has stopped.
 import type { Alert } from 'api-schema';
 import { number, words } from '../lib/format';
+import { useQuery } from '../lib/query';
 import { hrefWith } from '../lib/router';
 import { useProject } from '../lib/session';
 import { Notice } from './layout';
@@ -40,6 +41,14 @@ export function NoReportsNotice({ alert }: { alert: Alert }) {
       .
     </Notice>
   );
+}
+
+/** For a list that is empty: it says so if that is because the reports go to another branch. */
+export function NoReportsCheck({ branch }: { branch?: string }) {
+  const { project, branchParam } = useProject();
+  const overview = useQuery('/projects/{project}/overview', branchParam(branch) ? null : { project }).data;
+  const alert = overview && branchAlert(overview);
+  return alert && <NoReportsNotice alert={alert} />;
 }
 
 export function LaneAlerts({ branch, alerts, alert_count }: Alerts) {

@@ -41,7 +41,9 @@ function ReplayState({ replay }: { replay: ReplayBadge }) {
 export function IssueBadges({ issue }: { issue: IssueRow }) {
   const { state, priority, mutes } = issue.triage;
   const mute = mutes.find(({ applies }) => applies);
-  const isNew = issue.status === 'open' && (issue.first_seen_at ?? 0) > now() - DAY;
+  // On a young branch, every bug that it has inherited was first hit today.
+  const isOnDefaultBranch = !useProject().branchParam(issue.branch);
+  const isNew = isOnDefaultBranch && issue.status === 'open' && (issue.first_seen_at ?? 0) > now() - DAY;
   return (
     <>
       {isNew && <Badge tone="blue">new</Badge>}
@@ -97,7 +99,6 @@ export function IssueSummary({ issue, children }: { issue: Named; children?: Com
       </a>
       <Meta>
         <span>#{issue.id}</span>
-
         {issue.file && (
           <code class="clip" title={issue.file}>
             {fileAndLine(issue)}

@@ -1,5 +1,5 @@
 import type { Lane } from 'api-schema';
-import { STOPPED } from '../components/alerts';
+import { NoReportsCheck, STOPPED } from '../components/alerts';
 import { BranchFilter, SearchFilter, SelectFilter } from '../components/filters';
 import { Button } from '../components/form';
 import { Empty, Loaded, PageHeader, Pager, pageCursor, Table } from '../components/layout';
@@ -79,8 +79,9 @@ function LaneTable({ lanes, next, query }: { lanes: Lane[]; next: string | null;
 }
 
 export function LanesPage({ query }: { query: URLSearchParams }) {
+  const { branch } = pick(query, ['branch']);
   const page = useQuery('/projects/{project}/lanes', {
-    ...pick(query, ['branch']),
+    branch,
     project: useProject().project,
     cursor: pageCursor(query),
   });
@@ -97,6 +98,7 @@ export function LanesPage({ query }: { query: URLSearchParams }) {
           choices={[[STOPPED, 'unchecked or missing'], ...STATES]}
         />
       </search>
+      {page.data?.lanes.length === 0 && <NoReportsCheck branch={branch} />}
       <div class="card">
         <Loaded query={page}>
           {({ lanes, next }) => (

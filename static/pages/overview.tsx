@@ -171,8 +171,20 @@ function ReplayQueue() {
   );
 }
 
+/** A branch's numbers come from its own reports alone, so they don't tell what it has brought. */
+function BranchNotice({ branch }: { branch: string }) {
+  const { project, link, settings } = useProject();
+  const head = useQuery('/projects/{project}/commits', { project, branch, limit: 1 }).data?.commits[0]?.commit;
+  return (
+    <Notice tone="blue">
+      Here “new” means first hit on <strong>{branch}</strong>, even if {settings.default_branch} has the issue too.{' '}
+      {head && <a href={link(['compare'], { head, head_branch: branch })}>Compare with {settings.default_branch}</a>}
+    </Notice>
+  );
+}
+
 function OverviewView({ overview, query }: { overview: Overview; query: URLSearchParams }) {
-  const { link } = useProject();
+  const { link, branchParam } = useProject();
   const issuesLink = useIssuesLink(overview);
   const stoppedHref = useStoppedLanesLink(overview.branch);
   const lanesHref = link(['lanes'], pick(query, ['branch']));
@@ -183,6 +195,7 @@ function OverviewView({ overview, query }: { overview: Overview; query: URLSearc
   return (
     <>
       {overview.stale && <Notice tone="blue">Uploads are still being worked in, so some statuses may lag.</Notice>}
+      {branchParam(overview.branch) && overview.new.count > 0 && <BranchNotice branch={overview.branch} />}
       <div class="tiles">
         {CHANGES.map((change) => (
           <Tile

@@ -1,3 +1,4 @@
+import { NoReportsCheck } from '../../components/alerts';
 import { Empty, Loaded, PageHeader, Pager, pageCursor, Tabs } from '../../components/layout';
 import { useQuery } from '../../lib/query';
 import { hrefWith } from '../../lib/router';
@@ -8,9 +9,10 @@ import { IssueTable } from './table';
 export function IssuesPage({ query }: { query: URLSearchParams }) {
   const { project } = useProject();
   const view = readView(query);
+  const filters = readFilters(query);
   const page = useQuery(
     '/projects/{project}/issues',
-    { ...VIEWS[view].filters, ...readFilters(query), project, cursor: pageCursor(query) },
+    { ...VIEWS[view].filters, ...filters, project, cursor: pageCursor(query) },
     { keepPrevious: true, pollWhile: ({ stale }) => stale },
   );
   const viewHref = (name: keyof typeof VIEWS) => {
@@ -38,6 +40,7 @@ export function IssuesPage({ query }: { query: URLSearchParams }) {
         }
       />
       <FilterBar query={query} />
+      {page.data?.total === 0 && <NoReportsCheck branch={filters.branch} />}
       <div class="card">
         <Loaded query={page}>
           {({ issues, total, next, stale }) => (

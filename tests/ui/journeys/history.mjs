@@ -70,9 +70,26 @@ export default {
     await linksToBranch('Out-of-bounds write in fill');
   },
 
+  async 'a pull request is not blamed for the bugs that it inherits'({ server, project, admin }) {
+    await night(server, project, 1, { a: 'off-by-one', b: 'clean' });
+    await night(server, project, 2, { a: 'off-by-one', b: 'race' }, { branch: 'pr/1' });
+    await admin.open(`p/${project}?branch=pr/1`);
+    await admin.sees('fill', admin.card('New'));
+    await admin.seesExactly('.issue-summary .badge', []);
+    await admin.click('Compare with main');
+    await admin.sees('fill', admin.card('Persisting'));
+    await admin.sees('Race in reduce', admin.card('New'));
+  },
+
   async 'a default branch without reports offers the one that has them'({ server, project, admin }) {
     await night(server, project, 1, { fine: 'clean', broken: 'host-crash' }, { branch: 'master' });
+    for (const page of ['Issues', 'Lanes']) {
+      await admin.open(`p/${project}/${page.toLowerCase()}`);
+      await admin.seesExactly('h1', [page]);
+      await admin.sees('Show master instead');
+    }
     await admin.open(`p/${project}`);
+    await admin.seesExactly('h1', ['Overview']);
     await admin.click('Show master instead');
     await admin.page.getByRole('link', { name: /^Lanes not checked/ }).click();
     await admin.seesExactly('table .lane-name strong', ['broken']);
