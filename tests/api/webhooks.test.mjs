@@ -114,7 +114,9 @@ test('each webhook gets its own branches, events and format', async (t) => {
   await server.upload('solver', capture('off-by-one'), { test: 'a', commit: 'r1', branch: 'release/2' });
   assert.match((await messageNumber(receiver, 1)).json.text, /1 new issue\n\n\*New\*\n• .*fill.* on `release\/2`/);
   await server.upload('solver', capture('clean'), { test: 'a', commit: 'r2', branch: 'release/2' });
-  assert.equal((await messageNumber(fixes, 1)).json.summary, '1 fixed issue');
+  const { summary, news } = (await messageNumber(fixes, 1)).json;
+  assert.equal(summary, '1 fixed issue');
+  assert.match(news[0].issue.url, /\/issues\/\d+\?branch=release%2F2$/);
 });
 
 test('a muted issue stays quiet, unless it is hit outside the scope of its mute', async (t) => {
