@@ -33,9 +33,13 @@ char *match_methods(const Route *routes, const char *path) {
 const Route *match_route(const Route *routes, const char *method, const char *path, GPtrArray *parameters,
                          GError **error) {
     const char *wanted = g_str_equal(method, "HEAD") ? "GET" : method;
-    for (const Route *route = routes; route->method; route++)
-        if (g_str_equal(route->method, wanted) && path_matches(route->path, path, NULL))
-            return path_matches(route->path, path, parameters) ? route : NULL;
+    for (const Route *route = routes; route->method; route++) {
+        /* A dry match first, since one that fails half-way would leave its parameters behind. */
+        if (g_str_equal(route->method, wanted) && path_matches(route->path, path, NULL)) {
+            path_matches(route->path, path, parameters);
+            return route;
+        }
+    }
 
     g_autofree char *methods = match_methods(routes, path);
     if (g_str_equal(method, "PUT") && strstr(path, "/reports/"))

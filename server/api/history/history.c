@@ -77,13 +77,12 @@ Reply *handle_list_lanes(Request *request, GError **error) {
 }
 
 static Reply *set_retirement(Request *request, bool retired, GError **error) {
-    Actor actor = {request->who.name, request->who.user_id, request->now};
     json_t *lane = lanes_retire(request->db, &request->project, request_path_id(request, "lane"),
-                                retired ? actor.name : NULL, actor.now, error);
+                                retired ? request->who.name : NULL, request->now, error);
     if (!lane)
         return NULL;
     json_auto_t *details = json_pack("{s:O}", "branch", json_object_get(lane, "branch"));
-    audit_add(request->db, request->project.id, &actor, retired ? "lane-retired" : "lane-restored",
+    audit_add(request->db, request->project.id, ACTOR(request), retired ? "lane-retired" : "lane-restored",
               json_text_at(lane, "name"), details);
     return reply_json(200, lane);
 }

@@ -26,17 +26,17 @@ void alert_timer_store(Db *db, const AlertTimer *timer) {
            timer->last_report_id, timer->checked_at, timer->due_at, timer->project_id);
 }
 
+#define WATCHED_BY_GLOB BRANCH_MATCHES("name", "value")
+
 json_t *alert_branches_json(Db *db, int64_t project_id, int64_t limit) {
-    return db_json_values(
-        db,
-        "SELECT default_branch FROM project WHERE id = :project"
-        " UNION SELECT branch FROM told_alert WHERE project_id = :project"
-        " UNION SELECT name FROM (SELECT name FROM branch WHERE project_id = :project AND EXISTS ("
-        "  SELECT 1 FROM webhook, json_each(branches) WHERE webhook.project_id = :project AND enabled"
-        "  AND " BRANCH_MATCHES(
-            "name", "value") ")"
-                             "  ORDER BY active_at DESC LIMIT :limit) AS named /* scan: of the webhooks' globs */",
-        project_id, limit);
+    return db_json_values(db,
+                          "SELECT default_branch FROM project WHERE id = :project"
+                          " UNION SELECT branch FROM told_alert WHERE project_id = :project"
+                          " UNION SELECT name FROM (SELECT name FROM branch WHERE project_id = :project AND EXISTS ("
+                          "  SELECT 1 FROM webhook, json_each(branches) WHERE webhook.project_id = :project AND enabled"
+                          "  AND " WATCHED_BY_GLOB ")"
+                          "  ORDER BY active_at DESC LIMIT :limit) AS named /* scan: of the webhooks' globs */",
+                          project_id, limit);
 }
 
 json_t *told_alerts_json(Db *db, int64_t project_id, const char *branch) {

@@ -59,20 +59,20 @@ GArray *webhook_ids(Db *db, int64_t project_id) {
     return db_ints(db, "SELECT id FROM webhook WHERE project_id = :project ORDER BY id", project_id);
 }
 
+#define WANTS_EVENT "(:event IS NULL OR :event IN (SELECT value FROM json_each(events)))"
+#define WANTS_BRANCH                                                                                                   \
+    "(:branch IS NULL OR (branches = '[]' AND :branch = default_branch)"                                               \
+    " OR EXISTS (SELECT 1 FROM json_each(branches) WHERE " BRANCH_MATCHES(":branch", "value") "))"
+#define WANTS_OWNERS                                                                                                   \
+    "(:owners IS NULL OR owners = '[]' OR EXISTS (SELECT 1 FROM json_each(owners) wanted, json_each(:owners) has"      \
+    " WHERE lower(has.value) IN (lower(wanted.value), '@' || lower(wanted.value))))"
+
 GArray *webhook_ids_wanting(Db *db, int64_t project_id, const char *event, const char *branch, const json_t *owners) {
-    return db_ints(
-        db,
-        "SELECT webhook.id FROM webhook JOIN project ON project.id = project_id"
-        " WHERE project_id = :project AND enabled"
-        " AND (:event IS NULL OR :event IN (SELECT value FROM json_each(events)))"
-        " AND (:branch IS NULL OR (branches = '[]' AND :branch = default_branch)"
-        "  OR EXISTS (SELECT 1 FROM json_each(branches) WHERE " BRANCH_MATCHES(
-            ":branch",
-            "value") "))"
-                     " AND (:owners IS NULL OR owners = '[]' OR EXISTS (SELECT 1 FROM json_each(owners) wanted,"
-                     "  json_each(:owners) has WHERE lower(has.value) IN (lower(wanted.value), '@' || lower(wanted.value))))"
-                     " ORDER BY webhook.id",
-        project_id, event, branch, owners);
+    return db_ints(db,
+                   "SELECT webhook.id FROM webhook JOIN project ON project.id = project_id"
+                   " WHERE project_id = :project AND enabled AND " WANTS_EVENT " AND " WANTS_BRANCH " AND " WANTS_OWNERS
+                   " ORDER BY webhook.id",
+                   project_id, event, branch, owners);
 }
 
 void webhook_clear(Webhook *webhook) {
