@@ -22,18 +22,26 @@ callers_exports=$(export -p)
 . deploy/ci/parts/signals.sh
 . deploy/ci/parts/capture.sh
 
-# Sets $exit_code, and $interrupted if a signal was passed on.
-wait_for_tool() {
+# Sets $interrupted if one of them asks the tool to stop. A program may take USR1 or USR2 in the course of its work.
+pass_signals_on() {
     for signal in $PASSED_SIGNALS; do
+        case $signal in USR?) note='' ;; *) note='interrupted=yes' ;; esac
         # shellcheck disable=SC2064
-        trap "signalled=yes interrupted=yes; kill -$signal $child 2>/dev/null" "$signal"
+        trap "signalled=yes $note; kill -$signal $child 2>/dev/null" "$signal"
     done
-    # Nothing can pass KILL on. So a guard reads a pipe that only we hold, and kills the tool if that closes too soon.
-    # It is no child of ours: where a signal and the tool's death come at once, bash waits for all its children.
+}
+
+# Nothing can pass KILL on. So a guard reads a pipe that only we hold, and kills the tool if that closes too soon.
+# It is no child of ours: where a signal and the tool's death come at once, bash waits for all its children.
+start_guard() {
     # shellcheck disable=SC2094
     exec 9<>"$call.guard" 8<"$call.guard"
     # shellcheck disable=SC2086
     (trap '' $PASSED_SIGNALS && exec >/dev/null 2>&1 9>&- && { read -r _ <&8 || kill -KILL "$child" & })
+}
+
+# Sets $exit_code, and sends the guard away.
+wait_for_tool() {
     signalled=yes
     while [ -n "$signalled" ]; do
         signalled=''
@@ -44,18 +52,19 @@ wait_for_tool() {
 }
 
 # A caller other than a shell can tell death by a signal from an exit code of 128 and more. We can only by the notice that
-# `wait` prints, which it leaves out for INT and PIPE, and in bash for TERM.
+# `wait` prints, which it leaves out for INT and PIPE, and in bash for all.
 end_as_tool_did() {
-    case $exit_code:${BASH_VERSION:+bash} in 130:* | 141:* | 143:bash) ;; *) [ -s "$call.notice" ] || exit "$exit_code" ;; esac
     [ "$exit_code" -gt 128 ] || exit "$exit_code"
+    case $exit_code:${BASH_VERSION:+bash} in
+    130:* | 141:* | 129:bash | 13?:bash | 14[0-3]:bash) ;;
+    *) [ -s "$call.notice" ] || exit "$exit_code" ;;
+    esac
     # Our core dump would take the place of the tool's.
     # shellcheck disable=SC3045
     ulimit -c 0
     # shellcheck disable=SC2016
     exec /bin/sh -c 'kill -$(($0 - 128)) $$; exit "$0"' "$exit_code"
 }
-
-PASSED_SIGNALS='HUP INT QUIT ABRT ALRM TERM USR1 USR2'
 
 # CTest keeps the path that it found while it was configured, and its MemCheck is read from its own logs.
 if find_memcheck_build "$@"; then
@@ -84,6 +93,8 @@ describe_call "${0##*/}" "$@"
 open_closed_streams
 pending='' interrupted=''
 { mkfifo "$call.guard" && capture "${0##*/}" "$@"; } || exec "${0##*/}" "$@"
+pass_signals_on
+start_guard
 [ "${0##*/}" = ctest ] || note_version "${0##*/}"
 wait_for_tool
 finish_capture 1000

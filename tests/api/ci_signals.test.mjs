@@ -5,13 +5,20 @@ import { Checkout } from '../support/checkout.mjs';
 import { startServer } from '../support/server.mjs';
 import { LOGS } from '../support/story.mjs';
 
+const until = (condition) => `for n in $(seq 1000); do ${condition} && break; sleep 0.01; done`;
+
 test('beneath the CI script', async (t) => {
   const checkout = await Checkout.create(await startServer(t), 'p');
   checkout.commit();
-  // This one runs its program in its own process, as valgrind does.
-  checkout.install('valgrind', '[ "$1" = --version ] || exec "$@"');
+  // This one runs its program in its own process, as valgrind does. A real tool starts far more slowly than the shim,
+  // so this one waits until the shim sleeps in `wait`, which it does after asking for the version.
+  checkout.install(
+    'valgrind',
+    `[ "$1" != --version ] || exec touch "$HOME/asked-$PPID"
+    ${until('[ -e "$HOME/asked-$PPID" ] && grep -q "^State:.S" /proc/$PPID/status')}
+    exec "$@"`,
+  );
   const run = async (...command) => (await checkout.ci(['run', '--test', 't', '--', ...command])).stdout;
-  const until = (condition) => `for n in $(seq 1000); do ${condition} && break; sleep 0.01; done`;
 
   await t.test('only those signals are ignored that the caller ignores', async () => {
     const ignored = 'grep SigIgn /proc/self/status';
@@ -26,9 +33,30 @@ test('beneath the CI script', async (t) => {
   });
 
   await t.test('the shim ends by the signal or with the code that the tool did', async () => {
-    const ending = (how) => `system "valgrind", "sh", "-c", q(sleep 0.1; ${how}); print $? & 127, " ", $? >> 8, "\\n";`;
+    const ending = (how) => `system "valgrind", "sh", "-c", q(${how}); print $? & 127, " ", $? >> 8, "\\n";`;
     const endings = ['kill -ABRT $$', 'exit 134', 'kill -INT $$'].map(ending).join('');
     assert.equal(await run('perl', '-e', endings), '6 0\n0 134\n2 0\n');
+  });
+
+  await t.test('the shim ends by the signal also where sh is bash', async () => {
+    const perl = `system "bash", "--posix", $ARGV[0], "sh", "-c", q(kill -ABRT $$); print $? & 127`;
+    assert.equal(await run('sh', '-c', `perl -e '${perl}' "$(command -v valgrind)"`), '6');
+  });
+
+  await t.test('a call that was told to stop is unfinished, and one that got USR1 is not', async () => {
+    for (const [signal, outcome] of [
+      ['TERM', 'inconclusive'],
+      ['USR1', 'clean'],
+    ]) {
+      const program = `trap "exit 0" ${signal}; kill -${signal} $PPID; ${until('false')}`;
+      await run('sh', '-c', `valgrind sh -c '${program}'`);
+      assert.equal((await checkout.latest()).outcome, outcome, signal);
+    }
+  });
+
+  await t.test("a signal to the process group does not lose the tool's last words", async () => {
+    const program = `trap "" ABRT; kill -ABRT 0; echo last words`;
+    assert.equal(await run('sh', '-c', `setsid -w valgrind sh -c '${program}'`), 'last words\n');
   });
 
   await t.test('the tool does not outlive a shim that is killed', async () => {
@@ -36,6 +64,17 @@ test('beneath the CI script', async (t) => {
     const script = `valgrind sh -c 'echo $$ >tool; exec sleep 20' & ${until(`[ -s tool ] && ${runs}`)}
       kill -KILL $!; ${until(`! ${runs}`)}; ${runs} || echo gone`;
     assert.match(await run('sh', '-c', script), /gone\n$/);
+  });
+
+  await t.test('the tool gets its input, and every descriptor of its caller', async () => {
+    const all = [3, 4, 5, 6, 7, 8, 9];
+    const program = `cat; ${all.map((number) => `echo ${number} >&${number};`).join(' ')}`;
+    await run(
+      'sh',
+      '-c',
+      `exec >own ${all.map((number) => `${number}>&1`).join(' ')}; echo in | valgrind sh -c '${program}'`,
+    );
+    assert.deepEqual(checkout.read('own').trim().split('\n').sort(), [...all.map(String), 'in']);
   });
 
   await t.test('the end of the log waits for a console that is stalled', async () => {

@@ -10,7 +10,8 @@ open_closed_streams() {
 # copy_stream NAME makes the pipe $call.NAME, and copies what comes through it to standard output and to $call.output.
 copy_stream() {
     mkfifo "$call.$1" || return
-    (trap '' HUP TERM USR1 USR2 && exec tee -a "$call.output" <"$call.$1") &
+    # shellcheck disable=SC2086
+    (trap '' $PASSED_SIGNALS && exec tee -a "$call.output" <"$call.$1") &
     pending="$pending $!" copies="$copies $!:$1"
 }
 
@@ -37,9 +38,8 @@ capture() {
     # shellcheck disable=SC3013
     [ /dev/fd/1 -ef /dev/fd/2 ] || { errors=err && copy_stream err >&2; }
     copy_descriptor
-    # A background command gets its input only by way of another descriptor, and MPI or make may have passed some down.
-    for spare in 9 8 7 6 5 4 3; do [ -e "/dev/fd/$spare" ] || break; done
-    eval "{ start_captured \"\$@\" <&$spare $spare<&- & } $spare<&0"
+    # A background command gets its input only by way of another descriptor. 1 is free for that, as the pipe replaces it.
+    { start_captured "$@" <&1 & } 1<&0
     child=$!
 }
 

@@ -3,6 +3,9 @@
 # A shell starts a background process with INT and QUIT ignored, and a shell that starts so can't trap them. But we need
 # the command in the background, since a shell runs no trap while it waits for one in the foreground.
 
+# What a shim passes on to its tool. Sent to the whole process group, they must spare the processes that serve the tool.
+PASSED_SIGNALS='HUP INT QUIT ABRT ALRM TERM USR1 USR2'
+
 # Sets $heeded to those of "INT,QUIT" that our caller has not ignored. Asks a child, as bash ignores QUIT for itself.
 find_heeded_signals() {
     case $(grep -s '^SigIgn:' /proc/self/status) in
