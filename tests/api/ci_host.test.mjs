@@ -292,6 +292,22 @@ test('host sanitizers', async (t) => {
     assert.equal(await checkout.statusOf(issue), 'fixed');
   });
 
+  await t.test("a makefile's log_path in the working folder is followed", async () => {
+    const checkout = await project(server, 'make-paths', 'ubsan');
+    for (const folder of ['$$PWD/build', '$(abspath build)', '$(shell pwd)/build']) {
+      checkout.write({ Makefile: `all:; UBSAN_OPTIONS=log_path=${folder}/ubsan build/app\n` });
+      const { findings, complete } = (await checkout.night(SOURCES.ubsan(true), [FLAGS.ubsan], ['make'])).report;
+      assert.deepEqual([findings[0]?.count, complete], [1, true], folder);
+    }
+  });
+
+  await t.test("the loader writes nothing into a script's own descriptors", async () => {
+    const checkout = await project(server, 'descriptors', 'asan');
+    const script = 'exec 3>own 4>&3 5>&3 6>&3 7>&3 8>&3 9>&3; build/app; echo passed >&4';
+    const { report } = await checkout.night(SOURCES.asan(false), [FLAGS.asan], ['bash', '-c', script]);
+    assert.deepEqual([checkout.read('own'), report.outcome], ['passed\n', 'clean']);
+  });
+
   await t.test('a run is no check by valgrind if that never ran', async () => {
     const checkout = await project(server, 'valgrind', 'valgrind');
     assert.equal((await checkout.night(SOURCES.asan(true), [], ['build/app'])).report.outcome, 'inconclusive');

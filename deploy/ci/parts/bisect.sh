@@ -44,8 +44,7 @@ enter_copy() {
     git_variables=$(git rev-parse --local-env-vars | grep -v CONFIG | tr '\n' ' ')
     eval "unset $git_variables"
     # Without the address, a "ci.sh run" in the command reports nothing.
-    callers_exports="$callers_exports
-unset WARPWATCH_URL $git_variables"
+    before_command "unset WARPWATCH_URL $git_variables"
     export_to_command PWD "${folder_in_copy%/}"
     [ -z "${GITHUB_WORKSPACE-}" ] || export_to_command GITHUB_WORKSPACE "$copy_root"
     [ -z "${CI_PROJECT_DIR-}" ] || export_to_command CI_PROJECT_DIR "$copy_root"

@@ -30,6 +30,10 @@ prepare_host_tool() {
     fi
     export_to_command LD_DEBUG versions
     export_to_command LD_DEBUG_OUTPUT "$scratch/loader"
+    # The loader writes to the lowest descriptor that was free, even after a script has taken that number for itself.
+    for descriptor in 3 4 5 6 7 8 9; do
+        [ -e "/dev/fd/$descriptor" ] || before_command "exec $descriptor>/dev/null"
+    done
     # UBSan lets a test pass, and a test runner hides what a passing test prints. CTest has it in its log.
     case $tool:${1##*/}:${UBSAN_OPTIONS-} in
     *log_path=* | ubsan:ctest:*) ;;

@@ -16,7 +16,7 @@ print_log_places() {
         BEGIN { UNKNOWN = "\001"; WORD = "([$][(]([^()]|[(][^()]*[)])*[)]|[$][{][^}]*[}]|`[^`]*`|[^]:,; \t)])*" }
         function value_of(piece,    name, otherwise) {
             # These are how a script finds the checkout, or its own place in it.
-            if (piece ~ /^([$][(]|`)(cd |pwd|dirname |realpath |readlink |git rev-parse|CURDIR)/ && piece !~ /mktemp|HOME|[ (]\//) return "."
+            if (piece ~ /^([$][(]|`)(shell )?(cd |pwd|dirname |abspath |realpath |readlink |git rev-parse|CURDIR)/ && piece !~ /mktemp|HOME|[ (]\//) return "."
             if (piece ~ /^([$][{]?(PWD|CMAKE_[A-Z_]*DIR|0%)|[$][(]PWD)/) return "."
             name = piece
             sub(/^[$][{(]?/, "", name)
@@ -30,6 +30,8 @@ print_log_places() {
         }
         function expanded(text,    done, piece) {
             sub(/^~/, "$HOME", text)
+            # A makefile doubles the sign that is meant for the shell.
+            if (text ~ /^[$][$][A-Za-z_{(]/) text = substr(text, 2)
             while (match(text, /[$][(]([^()]|[(][^()]*[)])*[)]|[$]?[{][^}]*[}]|`[^`]*`|[$][A-Za-z0-9_]*|%s/)) {
                 done = done substr(text, 1, RSTART - 1)
                 piece = substr(text, RSTART, RLENGTH)

@@ -1,13 +1,18 @@
 # Runs a command, records the sanitizers' calls in it, and uploads them.
 
+# before_command TEXT adds to the shell text that is run just before the command.
+before_command() {
+    callers_exports="$callers_exports
+$1"
+}
+
 # export_to_command NAME VALUE
 export_to_command() {
     case $2 in
     *\'*) value=$(printf %s "$2" | sed "s/'/'\\\\''/g") ;;
     *) value=$2 ;;
     esac
-    callers_exports="$callers_exports
-export $1='$value'"
+    before_command "export $1='$value'"
 }
 
 # The shims outlive the run, because CMake remembers where it found a program. A tool that isn't there gets none, since
