@@ -122,7 +122,8 @@ static int compare_lines(const void *a, const void *b) {
 
 /* CUDA 12.2 does so, and 12.4 doesn't. */
 static bool may_print_line_after_call(const char *toolkit) {
-    return g_ascii_isdigit(*toolkit) && strverscmp(toolkit, "12.4") < 0;
+    const char *version = strpbrk(toolkit, G_CSET_DIGITS);
+    return version && strverscmp(version, "12.4") < 0;
 }
 
 static void read_lines(Site *site, const KernelName *name) {

@@ -1,5 +1,10 @@
 #include "grouping/stacks.h"
 
+#include <stdlib.h>
+
+/* gcc credits a call in a statement of several lines to another of them than clang does. */
+enum { STATEMENT_LINES = 10 };
+
 /* Compilers differ in how many of the namespaces they print, and in what they call a lambda. */
 static bool are_in_two_scopes(const char *a, const char *b) {
     if (g_str_equal(a, b) || kernel_name_stem(a) != kernel_name_stem(b) || strstr(a, "operator"))
@@ -19,8 +24,8 @@ static bool is_same_frame(const SiteLine *a, const SiteLine *b) {
            (*a->path && *b->path ? g_str_equal(a->path, b->path) : !are_in_two_scopes(a->function, b->function));
 }
 
-static bool has_frame(const Site *site, const SiteLine *frame) {
-    for (unsigned i = 0; i < site->line_count; i++)
+static bool has_frame_from(const Site *site, unsigned first, const SiteLine *frame) {
+    for (unsigned i = first; i < site->line_count; i++)
         if (is_same_frame(&site->lines[i], frame))
             return true;
     return false;
@@ -32,10 +37,10 @@ static bool lines_within(const Site *some, const Site *all) {
         found += is_same_frame(&some->lines[found], &all->lines[i]);
     if (found == some->line_count)
         return true;
-    /* The shorter stack may go on where the other was cut, but only if it has come that far. */
-    const SiteLine *last = found ? &some->lines[found - 1] : NULL;
-    return last && site_goes_by_callers(all) && all->line_count == MAX_CALLERS &&
-           (is_same_frame(last, site_outermost(all)) || g_str_equal(last->function, site_outermost(all)->function));
+    /* The shorter stack may go on where the other was cut, and may have left out the last frames before that. Inner
+     * frames alone show only that both use one allocator. */
+    return found && site_goes_by_callers(all) && all->line_count == MAX_CALLERS &&
+           has_frame_from(all, MAX_CALLERS / 2, &some->lines[found - 1]);
 }
 
 bool lines_agree(const Site *a, const Site *b) {
@@ -48,13 +53,22 @@ typedef bool FrameTest(const SiteLine *a, const SiteLine *b);
 static bool part_ways_at(const Site *a, const Site *b, FrameTest *test) {
     for (const SiteLine *one = a->lines; one < a->lines + a->line_count; one++)
         for (const SiteLine *other = b->lines; other < b->lines + b->line_count; other++)
-            if (test(one, other) && !has_frame(b, one) && !has_frame(a, other))
+            if (test(one, other) && !has_frame_from(b, 0, one) && !has_frame_from(a, 0, other))
                 return true;
     return false;
 }
 
 static bool same_function(const SiteLine *a, const SiteLine *b) {
     return g_str_equal(a->function, b->function);
+}
+
+static bool are_two_statements(const SiteLine *a, const SiteLine *b) {
+    return same_function(a, b) && (abs(a->number - b->number) >= STATEMENT_LINES || !g_str_equal(a->file, b->file));
+}
+
+/* A host tool's bucket starts with its name. Its builds are often gcc's and clang's, which CUDA's seldom are. */
+static bool is_host_leak(const Site *site) {
+    return g_str_has_suffix(site->fields[FIELD_BUCKET], " leak");
 }
 
 bool sites_are_namesakes(const Site *a, const Site *b) {
@@ -78,6 +92,6 @@ bool lines_conflict(const Site *a, const Site *b) {
     if (a->blame == BLAME_LIBRARY && is_same_frame(a->lines, b->lines))
         return false;
     bool count_alike = (!a->may_be_past_calls && !b->may_be_past_calls) || sites_share(a, b, KEY_TOOLKIT);
-    /* Two builds may each leave out other frames, but neither puts a call on another line of its function. */
-    return count_alike && part_ways_at(a, b, same_function);
+    /* Two builds may each leave out other frames, but neither puts a call elsewhere in its function. */
+    return count_alike && part_ways_at(a, b, is_host_leak(a) ? are_two_statements : same_function);
 }

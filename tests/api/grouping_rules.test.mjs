@@ -31,8 +31,11 @@ async function place(server, project, reports) {
 const RELEASE = { config: 'release' };
 const DEBUG = { config: 'debug' };
 const UBSAN = { tool: 'ubsan', exit_code: 0 };
+const ASAN = { tool: 'asan', exit_code: 1 };
 const PULL = { branch: 'pull/1' };
 const leakAt = (line, bytes = 64) => leak(bytes, `setup@${line}`, 'main@90');
+const hostLeak = (line) =>
+  `Direct leak of 24 byte(s) in 1 object(s) allocated from:\n    #0 0x55d0 in setup() /src/app.cpp:${line}\n\n`;
 const lambda = (number, line) =>
   overrun({
     kernel: `void each<main::[lambda(int) (instance ${number})]>(T1)`,
@@ -116,10 +119,15 @@ const CASES = {
     [2, { c: leakAt(46) }, DEBUG],
     [2, { d: leakAt(49) }, { cuda: '12.8' }],
   ],
+  'look-alikes: two compilers print two lines of one statement, but not of two': [
+    [1, { a: hostLeak(55) }, { ...ASAN, config: 'clang' }],
+    [1, { a: hostLeak(59) }, { ...ASAN, config: 'gcc' }],
+    [1, { b: hostLeak(80) }, { ...ASAN, ...DEBUG }],
+  ],
   'look-alikes: an old toolkit prints the line after the call, on each of its GPUs': [
     [1, { a: leakAt(40) }],
     [1, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...A100 }],
-    [1, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...H100 }],
+    [1, { a: leak(64, 'setup@41', 'main@91') }, { cuda: 'v12.2', ...H100 }],
     [2, { a: leakAt(40) }],
     [2, { a: leak(64, 'setup@41', 'main@91') }, { ...OLD, ...A100 }],
     [2, { b: leak(64, 'setup@70', 'main@91') }, { ...OLD, gpu: 'L4' }],
@@ -127,6 +135,10 @@ const CASES = {
   'inlined frames: the shorter stack goes on where the longer was cut': [
     [1, { a: deepLeak(10) }, DEBUG],
     [1, { a: deepLeak(10, (n) => n % 3 !== 2) }],
+  ],
+  'inlined frames: the frame at which the longer was cut is a tail call': [
+    [1, { a: deepLeak(10) }, DEBUG],
+    [1, { a: deepLeak(10, (n) => n !== 7) }],
   ],
   'inlined frames: a stack that was cut does not take in every user of its allocator': [
     [1, { a: deepLeak(10) }, A100],
