@@ -38,12 +38,12 @@ static bool is_empty_file(const char *blob) {
 typedef struct {
     GHashTable *names, *paths;
     SourceFiles *files;
-} Reading;
+} ListReader;
 
-static bool read_line(Reading *reading, const char *line, size_t size, GError **error) {
+static bool read_line(ListReader *reader, const char *line, size_t size, GError **error) {
     const char *tab = memchr(line, '\t', size);
     g_autofree char *path = tab ? unquote(tab + 1, line + size - tab - 1) : NULL;
-    if (path && !(g_hash_table_contains(reading->names, text_base_name(path)) && path_is_printable(path)))
+    if (path && !(g_hash_table_contains(reader->names, text_base_name(path)) && path_is_printable(path)))
         return true;
     g_autofree char *blob = path ? find_blob(line, tab - line) : NULL;
     if (!blob)
@@ -53,19 +53,19 @@ static bool read_line(Reading *reading, const char *line, size_t size, GError **
         return fail(error, ERROR_INVALID, "'%s' is no path from the repository's root; run git there", path);
     bool is_plain = strncmp(line, "100", 3) == 0;
     /* A file in conflict is listed once for each side. */
-    if (!is_plain || is_empty_file(blob) || !g_hash_table_add(reading->paths, g_strdup(path)))
+    if (!is_plain || is_empty_file(blob) || !g_hash_table_add(reader->paths, g_strdup(path)))
         return true;
-    source_files_add(reading->files, path, blob);
-    return g_hash_table_size(reading->paths) <= MAX_LISTED_NAMESAKES ||
+    source_files_add(reader->files, path, blob);
+    return g_hash_table_size(reader->paths) <= MAX_LISTED_NAMESAKES ||
            fail(error, ERROR_TOO_LARGE, "more than %d files have a name that is wanted", MAX_LISTED_NAMESAKES);
 }
 
 bool listing_read(const char *listing, GHashTable *names, SourceFiles *files, GError **error) {
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reading reading = {names, paths, files};
+    ListReader reader = {names, paths, files};
     for (int number = 1; *listing; number++) {
         size_t size = strcspn(listing, "\r\n");
-        if (size && !read_line(&reading, listing, size, error)) {
+        if (size && !read_line(&reader, listing, size, error)) {
             g_prefix_error(error, "line %d of the list: ", number);
             return false;
         }
