@@ -90,6 +90,8 @@ static int add_part(Reading *reading, Stream *stream, int64_t line) {
 }
 
 void parts_begin(Reading *reading, Stream *stream, unsigned flags) {
+    if (stream != &reading->root)
+        reading->last_labelled = stream;
     if (stream->part >= 0 && part_state(reading, stream->part)->flags & PART_IS_DOUBTFUL) {
         PartState *state = part_state(reading, stream->part);
         state->flags = (state->flags & PART_IS_FILTERED) | flags;
@@ -124,21 +126,16 @@ void parts_name_by_program(Reading *reading, int part, Span program) {
 /* `fill: ` before a banner was the program's unfinished line, if no other line of the sanitizer has a label. Gives the
  * stream that it was taken for; NULL if there is none. */
 static Stream *find_false_label(const Reading *reading) {
-    if (!reading->streams)
+    Stream *last = reading->last_labelled;
+    if (!last || last->marked_lines != 1 || last->part < 0 ||
+        !(part_state(reading, last->part)->flags & PART_HAS_BANNER))
         return NULL;
-    Stream *found = NULL;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, reading->streams);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        Stream *stream = value;
-        if (!stream->marked_lines)
-            continue;
-        if (found || stream->marked_lines > 1 || stream->part < 0 ||
-            !(part_state(reading, stream->part)->flags & PART_HAS_BANNER))
+    for (void *stream; g_hash_table_iter_next(&iterator, NULL, &stream);)
+        if (stream != last && ((Stream *)stream)->marked_lines)
             return NULL;
-        found = stream;
-    }
-    return found;
+    return last;
 }
 
 int parts_open_around(const Reading *reading, const Stream *stream) {

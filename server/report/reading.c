@@ -41,7 +41,6 @@ void reading_clear(Reading *reading) {
     g_clear_pointer(&reading->part_states, g_array_unref);
     g_clear_pointer(&reading->test_states, g_array_unref);
     g_clear_pointer(&reading->ctests, g_hash_table_unref);
-    g_clear_pointer(&reading->shown_ctests, g_hash_table_unref);
     g_clear_pointer(&reading->programs, g_hash_table_unref);
 }
 

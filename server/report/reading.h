@@ -82,6 +82,7 @@ struct Reading {
 
     Stream root;
     GHashTable *streams;    /* by label; NULL while there are none */
+    Stream *last_labelled;  /* of those, the one that began a part last; NULL if none, or if it has gone */
     unsigned generation;    /* changes when streams come or go */
     bool has_named_streams; /* some labels are of the `name: ` kind */
     size_t drafted;
@@ -91,15 +92,14 @@ struct Reading {
     GPtrArray *counters;
     GHashTable *known; /* of Counter, by the hash of a finding's identity and by that of a record's text */
 
-    GArray *part_states;      /* of PartState, beside Report.parts */
-    GArray *test_states;      /* of TestState, beside Report.tests */
-    GHashTable *ctests;       /* the running CTest tests: their index + 1 by the label of their output */
-    GHashTable *shown_ctests; /* a set: the names of those whose output the log has shown */
-    bool is_repeating;        /* the lines only repeat earlier ones for now, and go to dialect/junit.c alone */
-    bool has_overflowed;      /* more parts, or more ties between findings and parts, than a report holds */
-    bool has_calls;           /* the log records its calls (dialect/calls.c) */
-    GHashTable *programs;     /* see programs.h; NULL while there are none */
-    int64_t printing_pid;     /* of the process whose log file is being read, where the call says; else 0 */
+    GArray *part_states;  /* of PartState, beside Report.parts */
+    GArray *test_states;  /* of TestState, beside Report.tests */
+    GHashTable *ctests;   /* the running CTest tests: their index + 1 by the label of their output */
+    bool is_repeating;    /* the lines only repeat earlier ones for now, and go to dialect/junit.c alone */
+    bool has_overflowed;  /* more parts, or more ties between findings and parts, than a report holds */
+    bool has_calls;       /* the log records its calls (dialect/calls.c) */
+    GHashTable *programs; /* see programs.h; NULL while there are none */
+    int64_t printing_pid; /* of the process whose log file is being read, where the call says; else 0 */
     Unplaced unplaced;
     int64_t misencoded_line; /* the first with a marker in another encoding; 0 if none */
 };

@@ -41,6 +41,8 @@ static void close_streams(Reading *reading, const char *start, bool only_idle) {
         Stream *stream = chosen->pdata[i];
         stream_end(reading, stream);
         reading->drafted -= stream->draft.capacity;
+        if (stream == reading->last_labelled)
+            reading->last_labelled = NULL;
         g_hash_table_remove(reading->streams, stream->label);
     }
     reading->generation++;

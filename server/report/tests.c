@@ -27,15 +27,8 @@ void tests_end(Reading *reading, int test, TestResult result) {
 }
 
 void tests_note_output(Reading *reading, int test) {
-    if (test < 0)
-        return;
-    if (!reading->shown_ctests)
-        reading->shown_ctests = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(reading->shown_ctests, (char *)test_at(reading, test)->name);
-}
-
-bool tests_take_output(Reading *reading, const char *name) {
-    return reading->shown_ctests && g_hash_table_remove(reading->shown_ctests, name);
+    if (test >= 0)
+        test_state(reading, test)->has_output = true;
 }
 
 int tests_ctest_of(const Reading *reading, const Stream *stream) {

@@ -17,7 +17,8 @@ typedef enum {
 typedef struct {
     TestResult result;
     bool has_fault;
-    bool is_stray; /* printed outside its part, so that it may also have run without the tool */
+    bool is_stray;   /* printed outside its part, so that it may also have run without the tool */
+    bool has_output; /* a test of CTest whose output the log has shown */
     int64_t start_line, end_line;
 } TestState;
 
@@ -37,8 +38,6 @@ void tests_end(Reading *reading, int test, TestResult result);
 
 /* Notes that the log shows what a test of CTest printed. `test` may be -1. */
 void tests_note_output(Reading *reading, int test);
-/* Whether it did so for a test of that name. Each showing answers only once, since a name may run again. */
-bool tests_take_output(Reading *reading, const char *name);
 
 /* The innermost test that is running in the stream; -1 if none, or if it can't be told. */
 int tests_running(const Reading *reading, const Stream *stream);

@@ -28,6 +28,9 @@
     "  Previous read of size 4 at 0x7b00 by thread T1:\n    #0 g /src/a.cpp:" #second " (app+0x2)\n"                   \
     "SUMMARY: ThreadSanitizer: data race\n"
 #define VALGRIND_BANNER "==7== Memcheck, a memory error detector\n"
+#define VALGRIND_END "==7== ERROR SUMMARY: 0 errors from 0 contexts\n"
+#define CHILD_DIES(name)                                                                                               \
+    "==8== Process terminating with default action of signal 8 (SIG" name ")\n==8==    at 0x10: f (a.c:3)\n==8== \n"
 
 enum { NO_EXIT_CODE = -1 };
 
@@ -76,6 +79,8 @@ static void labels_and_exit_codes_judge_silence(void **state G_GNUC_UNUSED) {
         {OVERFLOW("a.c:1:2"), TOOL_MEMCHECK, 0, OUTCOME_FINDINGS, PART_CUT_OFF},
         {OVERRUN FRAME(0, "f", 9) OVERRUN_END ABORTING, TOOL_ASAN, 0, OUTCOME_FINDINGS, PART_FAULTED},
         {LEAK("Direct", 9) LEAKS_END, TOOL_ASAN, 1, OUTCOME_FINDINGS, PART_WHOLE},
+        {VALGRIND_BANNER CHILD_DIES("FPE") VALGRIND_END, TOOL_VALGRIND, 0, OUTCOME_FINDINGS, PART_WHOLE},
+        {VALGRIND_BANNER CHILD_DIES("ILL") VALGRIND_END, TOOL_VALGRIND, 0, OUTCOME_CLEAN, PART_WHOLE},
         {LEAKS_START, TOOL_ASAN, 0, OUTCOME_INCONCLUSIVE, PART_LIMITED},
         {LEAK("Direct", 9) LEAKS_END OVERFLOW("b.c:1:2"), TOOL_ASAN, 1, OUTCOME_FINDINGS, PART_FAULTED},
         {RACE(1, 2) "ThreadSanitizer: reported 1 warnings\n", TOOL_TSAN, 66, OUTCOME_FINDINGS, PART_WHOLE},
@@ -205,6 +210,21 @@ static void ubsans_file_is_parted_from_the_programs_words(void **state G_GNUC_UN
     }
 }
 
+#define CTEST(output) "    Start 1: sum\n" output "1/1 Test #1: sum ......   Passed    0.00 sec\n"
+#define VERBOSE(output) CTEST("1: [ RUN      ] A.b\n" output "1: [       OK ] A.b (0 ms)\n")
+#define JUNIT                                                                                                          \
+    "<testcase name=\"sum\" classname=\"sum\">\n<system-out>\n" OVERFLOW("a.c:1:2") "</system-out>\n</testcase>\n"
+
+static void a_record_in_ctests_junit_file_counts_once_whichever_runs_came_before(void **state G_GNUC_UNUSED) {
+    static const char *const LOGS[] = {VERBOSE("1: " OVERFLOW("a.c:1:2")) JUNIT, CTEST("") JUNIT,
+                                       VERBOSE("") CTEST("") JUNIT, CTEST("") VERBOSE("") JUNIT};
+    for (size_t i = 0; i < G_N_ELEMENTS(LOGS); i++) {
+        g_autoptr(Report) report = parse_run(LOGS[i], TOOL_UBSAN, 0);
+        assert_int_equal(report->findings->len, 1);
+        assert_int_equal(finding_at(report, 0)->count, 1);
+    }
+}
+
 static void indirect_leaks_past_the_limit_stand_for_any(void **state G_GNUC_UNUSED) {
     g_autoptr(GString) log = g_string_new(LEAK("Direct", 9));
     for (int i = 0; i < REPORT_MAX_INDIRECT_LEAKS; i++)
@@ -323,6 +343,7 @@ int main(void) {
         cmocka_unit_test(records_that_come_again_keep_their_own_findings),
         cmocka_unit_test(an_unfinished_line_before_one_record_harms_no_other),
         cmocka_unit_test(ubsans_file_is_parted_from_the_programs_words),
+        cmocka_unit_test(a_record_in_ctests_junit_file_counts_once_whichever_runs_came_before),
         cmocka_unit_test(indirect_leaks_past_the_limit_stand_for_any),
         cmocka_unit_test(a_recursion_starts_at_the_same_frame_wherever_it_ran_out),
         cmocka_unit_test(prose_and_other_languages_are_no_findings),

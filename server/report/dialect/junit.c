@@ -7,7 +7,7 @@
  * says that the test which the console would call Copy.Fill did not run.
  *
  * CTest's file also holds each test's output, cut to 1 KiB. That is read as any other text, since it may be the only
- * copy, unless the console has shown it before.
+ * copy, unless the console has shown it for every run of that test. Nothing says which run a file is of.
  */
 #include "report/dialect/dialect.h"
 #include "report/parts.h"
@@ -22,10 +22,21 @@ typedef struct {
     GString *name; /* of the open testcase; empty outside one */
     TestResult result;
     int first_part, end_part; /* those that came since the file before */
+    GHashTable *is_shown;     /* by the name of a CTest test: whether the console has the output of all its runs */
+    unsigned next_test;       /* the first of Report.tests that is not in there yet */
 } Junit;
 
 static void junit_clear(void *data) {
-    g_string_free(((Junit *)data)->name, true);
+    Junit *junit = data;
+    g_string_free(junit->name, true);
+    g_hash_table_unref(junit->is_shown);
+}
+
+static Junit *junit_of(Reading *reading) {
+    Junit *junit = slot_state(&reading->states[DIALECT_JUNIT], sizeof *junit, junit_clear);
+    if (!junit->name)
+        *junit = (Junit){.name = g_string_new(NULL), .is_shown = g_hash_table_new(g_str_hash, g_str_equal)};
+    return junit;
 }
 
 /* Empty if the tag lacks it. */
@@ -67,6 +78,21 @@ static void begin_case(Junit *junit, Span tag) {
     bool was_left_out =
         span_is(status, "notrun") || span_is(status, "disabled") || span_is(attribute(tag, "result"), "skipped");
     junit->result = was_left_out ? TEST_SKIPPED : span_is(status, "fail") ? TEST_FAILED : TEST_PASSED;
+}
+
+/* True only once for a name, since a further file may be of a run that printed nothing at all. */
+static bool repeats_console(Reading *reading, Junit *junit) {
+    /* A file that a test prints is that test's output. */
+    if (!reading->ctests || g_hash_table_size(reading->ctests))
+        return false;
+    for (; junit->next_test < reading->report->tests->len; junit->next_test++) {
+        const Test *test = test_at(reading, junit->next_test);
+        bool has_output = test_state(reading, junit->next_test)->has_output;
+        if (!g_strcmp0(test->runner, "ctest") && !(has_output && g_hash_table_contains(junit->is_shown, test->name)))
+            g_hash_table_insert(junit->is_shown, (char *)test->name, GINT_TO_POINTER(has_output));
+    }
+    return g_hash_table_lookup(junit->is_shown, junit->name->str) &&
+           g_hash_table_remove(junit->is_shown, junit->name->str);
 }
 
 static bool have_one_name(const Reading *reading, int first, int end) {
@@ -129,8 +155,7 @@ static Span take_tag(Span *rest) {
 }
 
 static bool read_junit(Reading *reading, Stream *stream G_GNUC_UNUSED, Span text) {
-    Junit *junit = slot_state(&reading->states[DIALECT_JUNIT], sizeof *junit, junit_clear);
-    junit->name = junit->name ? junit->name : g_string_new(NULL);
+    Junit *junit = junit_of(reading);
     bool has_case = junit->name->len;
     for (const char *at; (at = span_find(text, "<"));) {
         text = span_from(text, at + 1);
@@ -141,8 +166,7 @@ static bool read_junit(Reading *reading, Stream *stream G_GNUC_UNUSED, Span text
             Span tag = take_tag(&text);
             begin_case(junit, tag);
             has_case = true;
-            reading->is_repeating = tests_take_output(reading, junit->name->str) &&
-                                    !(reading->ctests && g_hash_table_size(reading->ctests));
+            reading->is_repeating = repeats_console(reading, junit);
             if (span_ends(tag, "/"))
                 end_case(reading, junit);
         } else if (span_starts(text, "/testcase")) {

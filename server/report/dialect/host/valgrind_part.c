@@ -30,13 +30,13 @@ void valgrind_part_end(Reading *reading, Stream *stream, int64_t errors) {
 bool valgrind_part_take_record(Reading *reading, int part, Span headline, bool is_of_child) {
     static Pattern REACHABLE = {".{0,80}? are still reachable in "};
     static Pattern SIGNAL = {
-        "Process terminating (?:.{0,40}?\\(SIG(?:(?<access>SEGV|BUS)|(?<fault>FPE|ILL|ABRT|TRAP)))?"};
+        "Process terminating (?:.{0,40}?\\(SIG(?:(?<fault>SEGV|BUS|FPE)|(?<abort>ILL|ABRT|TRAP)))?"};
     Match match;
     if (!pattern_match(&SIGNAL, headline, &match))
         return !pattern_match(&REACHABLE, headline, NULL);
-    bool is_access = match_get(&match, "access").at, is_fault = is_access || match_get(&match, "fault").at;
+    bool is_fault = match_get(&match, "fault").at, is_own = is_fault || match_get(&match, "abort").at;
     if (is_of_child)
-        return is_access;
-    parts_flag(reading, part, is_fault ? PART_WAS_HALTED : PART_HAS_CRASHED);
-    return is_fault;
+        return is_fault;
+    parts_flag(reading, part, is_own ? PART_WAS_HALTED : PART_HAS_CRASHED);
+    return is_own;
 }

@@ -12,5 +12,5 @@ void valgrind_part_end(Reading *reading, Stream *stream, int64_t errors);
 
 /* Notes what a record says of how its process ends, and tells whether it is a finding. A block that is still reachable
  * is none, nor is a signal from outside. A forked child's death is not the program's, and a test may expect it, so
- * there only a bad access is one. */
+ * there only a bad access or a division by zero is one. */
 bool valgrind_part_take_record(Reading *reading, int part, Span headline, bool is_of_child);
