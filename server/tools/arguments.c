@@ -20,7 +20,10 @@ static const Argument FILTERS[] = {
     {"ctest", "--tests-*"},   {"ctest", "--label-*"},    {0},
 };
 
-/* Seeds, the job's name, how results are written, and what a failure does. A bug that needs one seed is flaky. */
+/*
+ * Seeds, the job's name, how many tests run at once, how results are written, and what a failure does. A bug that needs
+ * one seed is flaky.
+ */
 static const Argument HARMLESS[] = {
     {"", "-*seed"},
     {"", "--job?id"},
@@ -43,10 +46,16 @@ static const Argument HARMLESS[] = {
     {"", "--gtest_repeat"},
     {"", "--gtest_*_failure", .is_switch = true},
     {"", "--gtest_fail_fast", .is_switch = true},
+    {"ctest", "-j"},
+    {"ctest", "-j?*", .is_switch = true},
+    {"ctest", "--parallel"},
+    {"ctest", "--output-on-failure", .is_switch = true},
+    {"make", "-j?*", .is_switch = true},
     {"pytest", "--basetemp"},
     {"pytest", "--maxfail"},
     {"pytest", "--timeout"},
     {"pytest", "-n"},
+    {"pytest", "-n?*", .is_switch = true},
     {"pytest", "-r*", .is_switch = true},
     {"pytest", "-x", .is_switch = true},
     {"pytest", "--tb"},

@@ -141,6 +141,18 @@ test('what shows an issue absent', async (t) =>
       const { flaky, absent } = await s.issue(issue);
       assert.deepEqual([flaky, absent, await s.verdict('c1', 'c2')], [true, 1, 'pass']);
     },
+    async 'a machine with more cores runs the same tests'(s) {
+      const commands = (n) => [`ctest -j${n}`, `ctest -j ${n}`, `make -j${n} check`, `pytest -n${n}`];
+      const run = async (commit, log, cores) => {
+        let report;
+        for (const [test, command] of commands(cores).entries())
+          report = await s.at(commit, log, { test, command: `compute-sanitizer ${command}` });
+        return report;
+      };
+      const { issue } = await run('c1', 'overrun', 8);
+      await run('c2', 'clean', 16);
+      assert.equal(await s.status(issue), 'fixed');
+    },
     async 'one console log feeds the lane of each tool in it'(s) {
       const suite = (first, second) => ran('./a', first) + ran('--tool initcheck ./a', second);
       const { issue } = await s.at('c1', suite('clean', 'uninitialized'));
