@@ -25,9 +25,20 @@ static bool has_programs_of(LaneRun *lane_run, LaneRun *baseline) {
     return parts_are_named(parts_of_run(lane_run)) && parts_meet(parts_of_run(baseline), parts_of_run(lane_run));
 }
 
+/* For a baseline's run that none of head's stands for. It names a program, which the gate's `removed` needs. */
+static Doubt why_missing(const Head *head, LaneRun *baseline, bool goes_by_names) {
+    if (!head->heads)
+        return (Doubt){DOUBT_NO_REPORT};
+    Parts parts = baseline && goes_by_names ? parts_of_run(baseline) : (Parts){0};
+    for (unsigned i = 0; parts_are_named(parts) && i < parts.count; i++)
+        if (!is_removed_name(head->leeway.removed, parts.at[i]->name))
+            return doubt_about(DOUBT_PART_REMOVED, parts.at[i]->name);
+    return (Doubt){DOUBT_SHARD_MISSING};
+}
+
 /* The best of head's runs that did the work of `baseline`, which is one of `before` or NULL. */
 static LaneCheck best_against(Head head, const CommitRuns *before, LaneRun *baseline) {
-    LaneCheck best = {CHECKED_LESS, {head.heads ? DOUBT_SHARD_MISSING : DOUBT_NO_REPORT}, .baseline = ref_of(baseline)};
+    LaneCheck best = {CHECKED_LESS, .baseline = ref_of(baseline)};
     bool is_shard = baseline && lane_run_is_one_of_shards(before, baseline);
     bool goes_by_names = !is_shard || !lane_run_goes_by_command(before, baseline);
     head.leeway.jobs = goes_by_names ? head.heads : NULL;
@@ -40,6 +51,8 @@ static LaneCheck best_against(Head head, const CommitRuns *before, LaneRun *base
                 keep_better(&best, &head, lane_run, baseline);
         }
     }
+    if (!best.head.report)
+        best.doubt = why_missing(&head, baseline, goes_by_names);
     return best;
 }
 

@@ -30,13 +30,22 @@ bool lane_run_goes_by_command(const CommitRuns *runs_at, LaneRun *lane_run) {
     return false;
 }
 
+/* A test runner's shards may have one command, and differ only in the tests that they name. */
+static bool is_repeated_in(Parts retry, const CoveredPart *part) {
+    Parts named = parts_named(retry, part->name);
+    for (unsigned i = 0; i < named.count; i++)
+        if (!tests_are_apart(part, named.at[i]))
+            return true;
+    return false;
+}
+
 bool lane_run_is_made_up_for(LaneRun *lane_run, LaneRun *retry) {
     if (retry == lane_run || shards_differ(lane_run, retry))
         return false;
     Parts parts = parts_of_run(lane_run);
     for (unsigned i = 0; i < parts.count; i++) {
         bool fell_short = parts.at[i]->end != PART_WHOLE || tests_none_ran((Parts){parts.at + i, 1});
-        if (fell_short && !parts_named(parts_of_run(retry), parts.at[i]->name).count)
+        if (fell_short && !is_repeated_in(parts_of_run(retry), parts.at[i]))
             return false;
     }
     return true;

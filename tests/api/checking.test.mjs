@@ -531,7 +531,7 @@ test('checking', async (t) => {
     const { issue } = await upload(s, 'c1', labelled('overrun', './a'), { run: 'a' });
     await upload(s, 'c1', labelled('clean', './b'), { run: 'b' });
     await s.at('c2', 'clean', { ...PR, command: './all.sh' });
-    await assertGate(s, 'c2', /one of them did not run/);
+    await assertGate(s, 'c2', /^[ab] did not run/);
     await s.at('c3', programs('a', 'b'), { command: './all.sh' });
     await assertGate(s, 'c3', 'pass');
     assert.equal(await s.status(issue), 'fixed');

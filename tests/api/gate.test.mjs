@@ -121,6 +121,10 @@ test('the gate', async (t) =>
         verdicts.push(await s.verdict('c1', 'c2'));
       }
       assert.deepEqual(verdicts, ['inconclusive', 'pass', 'inconclusive']);
+
+      await shard('c3', 1, 'clean', PR);
+      assert.match((await s.gate('c1', 'c3')).unchecked_lanes[0].reason, /^test2 did not run.*`removed`/);
+      assert.equal(await s.verdict('c1', 'c3', { removed: 'test2' }), 'pass');
     },
     async 'takes the retry of a job with a report for each program, whichever programs either try has'(s) {
       const job = async (commit, run, logs, labels) => {
@@ -157,6 +161,14 @@ test('the gate', async (t) =>
         verdicts.push(await s.verdict('c1', 'c2'));
       }
       assert.deepEqual(verdicts, ['inconclusive', 'inconclusive', 'inconclusive', 'pass']);
+    },
+    async 'takes no shard for the retry of a new one that crashed in other tests'(s) {
+      await s.at('c1', gtest(['A', 'B', 'C']));
+      await s.at('c2', gtest(['A']), { ...PR, run: 1 });
+      await s.at('c2', gtest(['B'], 'C', 'crash'), { ...PR, run: 2 });
+      assert.equal(await s.verdict('c1', 'c2'), 'inconclusive');
+      await s.at('c2', gtest(['B', 'C']), { ...PR, run: 3 });
+      assert.equal(await s.verdict('c1', 'c2'), 'pass');
     },
     async 'says so when a muted issue comes back'(s) {
       const { issue } = await s.at('c1', 'overrun');
