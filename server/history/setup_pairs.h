@@ -18,5 +18,5 @@ typedef struct {
     const Setup *cleared_before, *cleared_now;
 } SetupCheck;
 
-/* That `now` has too few parts is no doubt here. */
+/* Judges only the options. Whether `now` has enough parts is for the caller to ask. */
 Doubt setups_hide_more(SetupCheck *check, Parts before, Parts now);

@@ -10,13 +10,13 @@
 
 #include "history/run_parts.h"
 
-/* The counts of some parts together. `are_totals` is true if it is of any. */
+/* The counts of some parts together. `are_totals` is true if any of them has totals. */
 TestCounts tests_count(Parts parts);
 
 /* Whether they say anything of tests, and it is that none ran. */
 bool tests_none_ran(Parts parts);
 
-/* Whether `now` shows that a test that hit a fault was left out or failed. No doubt doesn't mean that it passed. */
+/* Whether `now` shows that a test that hit a fault was left out or failed. NO_DOUBT doesn't mean that it passed. */
 Doubt test_ran_again(Parts now, uint64_t key);
 /* Whether both name all their tests and have none in common, as two shards of one program do. */
 bool tests_are_apart(const CoveredPart *a, const CoveredPart *b);

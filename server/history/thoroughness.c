@@ -171,8 +171,7 @@ static GArray *parts_added(Parts before, Parts now) {
     return added;
 }
 
-/* Takes `gone` under its new name from `added`: the smallest that runs as many tests, or one where only numbers differ.
- */
+/* Takes `gone`'s new name from `added`: the smallest that runs as many tests, or one where only numbers differ. */
 static Parts take_successor(GArray *added, Parts gone) {
     int64_t tests = tests_count(gone).ran;
     Parts best = {0};

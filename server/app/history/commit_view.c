@@ -176,7 +176,7 @@ static bool retrace(CommitView *commit_view, const Lane *lane, LanePeriod *lane_
     if (!commit_view_rewind(commit_view, lane_period))
         return false;
     const OpenPeriod *period = lane_period->period;
-    /* What all the commits since that hit have not shown gone, some of them haven't either. */
+    /* If all the lane's commits since that hit leave the period open, so do the ancestors among them. */
     if (period->last_hit.report != last_hit || period->fixed.report || period->lost_fix.report)
         lane_period_set_absences(lane_period, commit_view_absences(commit_view, lane, period, period->last_hit.at));
     return true;

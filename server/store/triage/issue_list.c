@@ -16,7 +16,6 @@
     "coalesce(s." column ", iif(:branch = '', (SELECT " column " FROM issue_status WHERE issue_id = t.issue_id" \
     " AND branch = (SELECT branch FROM report WHERE id = t.last_report)), NULL), " fallback ")"
 
-
 #define EACH_OF(words) "(SELECT value FROM json_each('[\"' || replace(" words ", ',', '\",\"') || '\"]'))"
 
 /* Each of these leads from an index to the issues that may pass, without a look at the others. */
