@@ -266,6 +266,27 @@ test('host sanitizers', async (t) => {
     assert.equal(await gate(), 0);
   });
 
+  await t.test('nor does one that crashes beneath make or xargs, or that timeout kills', async () => {
+    for (const [line, crash] of [
+      ['make', 'abort();'],
+      ['xargs build/app </dev/null', 'abort();'],
+      // ALRM tells timeout that the time is up.
+      ['timeout 600 build/app', 'for (;; sleep(1)) kill(getppid(), SIGALRM);'],
+    ]) {
+      const checkout = await project(server, `by-${line.split(' ')[0]}`, 'asan');
+      checkout.write({ Makefile: 'all:; -build/app\n' });
+      const night = (bug, first = '') => {
+        const source = `#include <signal.h>\n#include <unistd.h>\n${SOURCES.asan(bug).replace('{', `{ ${first}`)}`;
+        return checkout.night(source, [FLAGS.asan], ['sh', '-c', `${line}; true`]);
+      };
+      const [{ issue }] = (await night(true)).report.findings;
+      await night(true, crash);
+      assert.match((await server.get(`${checkout.project}/issues/${issue}`)).reason, /app crashed or failed/, line);
+      await night(false);
+      assert.equal(await checkout.statusOf(issue), 'fixed', line);
+    }
+  });
+
   await t.test("a script's log_path is followed, or else the run is unchecked", async () => {
     const checkout = await project(server, 'paths', 'ubsan');
     const night = async (bug, lines) => {

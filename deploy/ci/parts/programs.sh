@@ -43,15 +43,18 @@ find_programs() {
     [ -s "$scratch/programs" ] || grep -q '^[0-9]* . 1 ' "$scratch/processes"
 }
 
-# What a shell says of a child that a signal has killed, and the last words of the C and C++ libraries.
-CRASH_SIGNS='(Aborted|Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/breakpoint trap|Killed)'
-CRASH_SIGNS="$CRASH_SIGNS( [(]core dumped[)])?\$|: (line )?[0-9]+:? +([0-9]+ )?$CRASH_SIGNS |: Assertion .* failed[.]\$|^terminate called "
+# What a shell, make or xargs says of a child that a signal has killed, and the last words of the C and C++ libraries.
+SIGNAL_NAMES='(Aborted|Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace/breakpoint trap|Killed)'
+CRASH_SIGNS="$SIGNAL_NAMES( [(](core dumped|ignored)[)])*\$|: (line )?[0-9]+:? +([0-9]+ )?$SIGNAL_NAMES "
+CRASH_SIGNS="$CRASH_SIGNS|: terminated by signal |: Assertion .* failed[.]\$|^terminate called "
 
 # Prints the programs' calls. A script may go on after a program has crashed. A process that never got to exit() is no
 # proof of that, since it may be a death test's or have called _exit(), so there are at most as many crashes as signs.
 print_program_calls() {
     [ -s "$scratch/programs" ] || return 0
     LC_ALL=C grep -ahsE "$CRASH_SIGNS|==[0-9]+==ABORTING" "$call.output" "$call.log" >"$scratch/endings"
+    # `timeout` kills without a word, so each use of it is a sign.
+    grep '[ /]timeout$' "$scratch/processes" >>"$scratch/endings"
     LC_ALL=C awk -v mark="$mark" -v tool="$tool" '
         # A process that its sanitizer has ended has a finding to show for it.
         FILENAME ~ /endings$/ { if (match($0, /[0-9]+==ABORTING/)) was_halted[substr($0, RSTART) + 0]; else signs++ }
