@@ -167,7 +167,7 @@ static void supervise(const Limits *limits, const SandboxCall *call, Watch *watc
     while (waitpid(watch->bwrap, NULL, 0) < 0 && errno == EINTR)
         continue;
     result->output = capture_finish(output, &result->output_is_cut);
-    result->log = log ? capture_finish(log, &result->cut) : NULL;
+    result->log = log ? capture_finish(log, &result->log_is_cut) : NULL;
     result->exit_code = watch->exit_code;
 }
 

@@ -47,8 +47,7 @@ typedef struct {
 typedef struct {
     char *output; /* standard output and error together */
     char *log;    /* the sanitizer's, if that was asked for */
-    bool cut;     /* some of `log` was dropped */
-    bool output_is_cut;
+    bool output_is_cut, log_is_cut;
     int exit_code, milliseconds;
     bool timed_out;
     const char *stopped; /* which other limit ended it, or NULL */

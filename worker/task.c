@@ -249,7 +249,7 @@ static ProgramRun run_once(Task *task, const Host *host, SandboxCall call, char 
                         .exit_code = ran.exit_code,
                         .timed_out = ran.timed_out,
                         .stopped = ran.stopped,
-                        .cut = ran.cut,
+                        .cut = ran.log_is_cut,
                         .milliseconds = ran.milliseconds,
                         .output = keep(task, ran.output)};
 }
