@@ -11,9 +11,9 @@
 # At most half the commits are left after those two steps, so a wrong guess has cost one build at most.
 
 # What the first three suspects weigh, as multiples of the whole range. Any other commit weighs 1.
-suspect_weights='1.5 0.25 0.0625'
+SUSPECT_WEIGHTS='1.5 0.25 0.0625'
 # A command that has not hit the issue yet may fail at every commit. After this many skips, it must show that it can hit.
-skips_without_hit=3
+SKIPS_WITHOUT_HIT=3
 
 plan() { sed -n "s/^$1: //p" "$scratch/plan"; }
 # The server's names are labels that anybody with a token has chosen.
@@ -91,7 +91,7 @@ choose_unweighted() {
 weight_upto() {
     # shellcheck disable=SC2046
     in_copy rev-list "$1" --not $(cat "$scratch/ends") |
-        awk -v suspects="$suspects" -v weights="$suspect_weights" -v range="$range_size" '
+        awk -v suspects="$suspects" -v weights="$SUSPECT_WEIGHTS" -v range="$range_size" '
             BEGIN {
                 split(weights, weight)
                 for (n = split(suspects, suspect); n; n--) extra[suspect[n]] = weight[n] * range
@@ -122,7 +122,7 @@ choose_by_weight() {
 choose_commit() {
     if [ "$(result_of "$bad")" = hit ]; then
         choose_by_weight || untested $(parents_of "$bad") | head -n 1
-    elif [ "$(steps_with skipped | wc -l)" -ge "$skips_without_hit" ] || ! choose_by_weight; then
+    elif [ "$(steps_with skipped | wc -l)" -ge "$SKIPS_WITHOUT_HIT" ] || ! choose_by_weight; then
         untested "$bad"
     fi
 }

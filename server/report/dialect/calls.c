@@ -92,8 +92,7 @@ static void add_wordless_part(Reading *reading, const OpenCall *call, const Call
         leave_unchecked(reading, part, "it printed no banner; see the log for why");
 }
 
-/* With --quiet, the exit code stands for the summary, and only the count of records shows that some were not printed.
- */
+/* With --quiet, the exit code stands for the summary, and only the count of records shows a print limit. */
 static void end_quiet_part(PartState *state, const OpenCall *call, const Call *of_tool) {
     if (state->flags & (PART_HAS_ENDED | PART_IS_SILENT) || !call->facts.has_exit_code ||
         parts_exit_is_kill(call->facts.exit_code))
