@@ -3,6 +3,7 @@
 
 #include "app/settings.h"
 #include "store/store.h"
+#include "store/team/project.h"
 
 typedef struct Auth Auth;
 
@@ -31,5 +32,6 @@ static inline bool app_is_upgrading(const App *app) {
 
 /* Links into the dashboard. */
 char *link_to_project(const char *base_url, const char *project);
-char *link_to_issue(const char *base_url, const char *project, int64_t issue_id);
+/* Without its `branch`, which may be NULL or empty, a pull request's regression would open as main has it: fixed. */
+char *link_to_issue(const char *base_url, const Project *project, int64_t issue_id, const char *branch);
 char *link_to_report(const char *base_url, const char *project, int64_t report_id);

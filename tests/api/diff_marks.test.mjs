@@ -36,10 +36,13 @@ test("a new bug is marked at its line in the pull request's own commit", async (
   const first = await checkout.push({ app: faultAt('a,b.cu', 2), 'src/a,b.cu': source });
   assert.equal(first.gate.status, 1);
   const [annotation, ...others] = workflowCommands(first.gate.stdout);
-  assert.match(annotation, /^::error title=#1 [^,:]+,file=src\/a%2Cb\.cu,line=2::.+%0Ahttp.*\/issues\/1$/);
+  assert.match(
+    annotation,
+    /^::error title=#1 [^,:]+,file=src\/a%2Cb\.cu,line=2::.+%0Ahttp.*\/issues\/1\?branch=feature$/,
+  );
   assert.deepEqual(others, []);
   const [{ description, ...violation }] = first.quality;
-  assert.match(description, /^#1 .*\/issues\/1$/);
+  assert.match(description, /^#1 .*\/issues\/1\?branch=feature$/);
   assert.deepEqual(violation, {
     check_name: 'out-of-bounds',
     fingerprint: 'warpwatch-1',

@@ -18,7 +18,7 @@ test('the gate', async (t) =>
       assert.deepEqual([gate.verdict, entry.id, entry.blocking], ['fail', first.issue, true]);
       assert.deepEqual([entry.kind, entry.kernel, entry.file, entry.line], ['out-of-bounds', 'fill', 'planted.cu', 18]);
       assert.deepEqual([entry.last_clean.report, entry.first_bad.report], [base.id, first.id]);
-      assert.ok(entry.url.endsWith(`/issues/${first.issue}`));
+      assert.ok(entry.url.endsWith(`/issues/${first.issue}?branch=pr`));
     },
     async 'says when a known issue has moved'(s) {
       await s.at('c1', 'overrun');
@@ -350,7 +350,15 @@ test('regressions', async (t) =>
       await s.at('c2', 'clean', { cuda: '12.8' });
       const [entry] = (await s.get('regressions', { base_cuda: '12.4', head_cuda: '12.8' })).fixed;
       assert.equal(entry.environment_change, undefined);
-      assert.match(entry.reason, /hit there too/);
+      assert.match(entry.reason, /^Open under CUDA 12\.4.*hit there too/);
+    },
+    async "don't call an issue open that the branch has fixed since an upgrade"(s) {
+      await s.at('c1', 'overrun', { cuda: '12.4' });
+      const { issue } = await s.at('c2', 'overrun', { cuda: '13.0' });
+      await s.at('c3', 'clean', { cuda: '13.0' });
+      assert.equal((await s.issue(issue)).status, 'fixed');
+      const [entry] = (await s.get('regressions', { base_cuda: '12.4', head_cuda: '13.0' })).fixed;
+      assert.match(entry.reason, /^Hit in its last run under CUDA 12\.4/);
     },
     async 'list 100 issues unless asked for more, and count them all'(s) {
       await s.at(
@@ -434,7 +442,7 @@ test('formats', async (t) => {
   await t.test('Markdown keeps names as text', async () => {
     const { text } = await ask('c2', { format: 'markdown' });
     assert.match(text, /^## Warpwatch: fail\n/);
-    assert.ok(text.includes(`](<${s.server.url}/#/p/${s.name}/issues/${issue}>)`), text);
+    assert.ok(text.includes(`](<${s.server.url}/#/p/${s.name}/issues/${issue}?branch=pr>)`), text);
     assert.doesNotMatch(text.replace(/(`+).*?\1(?!`)/g, ''), /(?<!\\)<[bi]>|\[y\]/);
   });
   await t.test('SARIF keeps an unchecked issue open', async () => {

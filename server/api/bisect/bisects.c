@@ -68,7 +68,7 @@ Reply *handle_bisect_culprit(Request *request, GError **error) {
     g_autoptr(GPtrArray) parents = request_query_all(request, "parent");
     json_t *culprit = bisect_finish(request->db, &bisector, request_path_id(request, "bisect"),
                                     request_query(request, "commit", NULL), parents, error);
-    g_autofree char *link = link_to_issue(request->base_url, request->project.name, json_int_at(culprit, "issue"));
+    g_autofree char *link = link_to_issue(request->base_url, &request->project, json_int_at(culprit, "issue"), NULL);
     json_object_set_new(culprit, "url", json_text(link));
     return reply_either(request, 200, culprit, write_culprit);
 }

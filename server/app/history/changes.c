@@ -43,9 +43,9 @@ json_t *changes_finish(Changes *changes) {
     return g_steal_pointer(&changes->reply);
 }
 
-ChangeEntry entry_begin(const Changes *changes, int64_t issue, bool flaky, bool muted) {
+ChangeEntry entry_begin(const Changes *changes, int64_t issue, const char *branch, bool flaky, bool muted) {
     const CompareParams *params = changes->params;
-    g_autofree char *url = link_to_issue(params->base_url, params->project->name, issue);
+    g_autofree char *url = link_to_issue(params->base_url, params->project, issue, branch);
     json_t *object = issue_status_subject_json(params->db, issue);
     json_object_update_new(
         object, json_pack("{s:o, s:b, s:b, s:[]}", "url", json_text(url), "flaky", flaky, "muted", muted, "lanes"));

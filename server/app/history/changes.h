@@ -38,7 +38,8 @@ typedef struct {
     GString *reason;
 } ChangeEntry;
 
-ChangeEntry entry_begin(const Changes *changes, int64_t issue, bool flaky, bool muted);
+/* Its link opens the issue on `branch`. */
+ChangeEntry entry_begin(const Changes *changes, int64_t issue, const char *branch, bool flaky, bool muted);
 /* Takes up to a few, and drops the rest. `reason` may be NULL. */
 void entry_add_lane(ChangeEntry *entry, const Lane *lane, const char *reason);
 /* Sets its last clean and first bad commits, and explains them. */

@@ -134,7 +134,8 @@ static void describe_hit(Comparison *comparison, Changes *changes, const HeadHit
     bool flaky = at_base->flaky;
     RegressionRange range = change == CHANGE_PERSISTING ? range_of(comparison->base->view, at_base)
                                                         : range_at_head(comparison, hit, &flaky);
-    ChangeEntry entry = entry_begin(changes, hit->issue, flaky, !hit->blocks && is_muted(comparison, hit));
+    ChangeEntry entry =
+        entry_begin(changes, hit->issue, hit->worst->lane->branch, flaky, !hit->blocks && is_muted(comparison, hit));
     explain_kind(entry.reason, comparison, hit, at_base->value);
     if (hit->kind == HIT_KNOWN)
         explain_move(entry.reason, comparison, hit, at_base);
@@ -187,7 +188,8 @@ static void list_if_it_came_between(Comparison *comparison, Changes *changes, Co
     if (!changes_count(changes, change))
         return;
     const Lane *lane = branch_lane(head->view, at_head->decisive->lane);
-    ChangeEntry entry = entry_begin(changes, issue, at_head->flaky, compare_is_muted(comparison->params, issue, lane));
+    ChangeEntry entry =
+        entry_begin(changes, issue, lane->branch, at_head->flaky, compare_is_muted(comparison->params, issue, lane));
     add_sentence(entry.reason, "Hit between base and head, and not shown gone since.");
     RegressionRange range = range_of(head->view, at_head);
     entry_set_range(&entry, comparison->params->db, &range);

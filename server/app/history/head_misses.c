@@ -132,7 +132,7 @@ static void list_issue(Comparison *comparison, Changes *changes, int64_t issue) 
     Change change = fix.report ? CHANGE_FIXED : CHANGE_UNCHECKED;
     if (!changes_count(changes, change))
         return;
-    ChangeEntry entry = entry_begin(changes, issue, at_base->flaky,
+    ChangeEntry entry = entry_begin(changes, issue, params->branch, at_base->flaky,
                                     compare_is_muted(params, issue, g_array_index(misses, Miss, 0).lane));
     if (fix.report) {
         add_sentence(entry.reason, "Open at base, and shown absent in each lane that hit it.");

@@ -70,8 +70,8 @@ static void describe_recent(Changes *changes, BranchView *view, const BranchStat
     RegressionRange range = range_on_branch(view, status);
     if (!range.lane)
         return;
-    ChangeEntry entry =
-        entry_begin(changes, range.issue, status->flaky, compare_is_muted(changes->params, range.issue, range.lane));
+    ChangeEntry entry = entry_begin(changes, range.issue, view->name, status->flaky,
+                                    compare_is_muted(changes->params, range.issue, range.lane));
     explain_status(entry.reason, view, status, &range);
     if (change == CHANGE_FIXED)
         set_report_ref(view->db, entry.object, "first_clean", status->decisive->period->first_clean);

@@ -87,8 +87,8 @@ static GPtrArray *open_periods(const BranchStatus *status) {
 static ChangeEntry begin_entry(Toolkits *toolkits, const BranchStatus *status) {
     int64_t issue = status->decisive->period->issue;
     const Lane *lane = branch_lane(toolkits->view, status->decisive->lane);
-    ChangeEntry entry =
-        entry_begin(&toolkits->changes, issue, status->flaky, compare_is_muted(toolkits->changes.params, issue, lane));
+    ChangeEntry entry = entry_begin(&toolkits->changes, issue, lane->branch, status->flaky,
+                                    compare_is_muted(toolkits->changes.params, issue, lane));
     g_autoptr(GPtrArray) open = open_periods(status);
     for (unsigned i = 0; i < open->len; i++)
         entry_add_lane(&entry, branch_lane(toolkits->view, ((const LanePeriod *)open->pdata[i])->lane), NULL);
@@ -138,7 +138,8 @@ static void list_miss(Toolkits *toolkits, const BranchStatus *on_branch, const B
         return;
 
     ChangeEntry entry = begin_entry(toolkits, under_base);
-    add_sentence(entry.reason, "Open under CUDA %s, and %s under %s.", toolkits->base.version,
+    add_sentence(entry.reason, "%s under CUDA %s, and %s under %s.",
+                 status_is_unfixed(on_branch->value) ? "Open" : "Hit in its last run", toolkits->base.version,
                  is_gone ? "absent" : "not shown gone", toolkits->head.version);
     if (is_gone)
         set_report_ref(view->db, entry.object, "first_clean", other.counts.clean);

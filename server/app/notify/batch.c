@@ -44,17 +44,8 @@ static bool is_imported(Db *db, const NewsBatch *batch, const IssueNews *waiting
            news_dates_from_first_commit(db, batch->project.id, waiting->issue_id, IMPORT_MAX_SECONDS);
 }
 
-/* Without its branch, a release's regression would open as the default branch has it: fixed. */
-static char *link_to_news(const NewsBatch *batch, const IssueNews *waiting) {
-    g_autofree char *page = link_to_issue(batch->app->base_url, batch->project.name, waiting->issue_id);
-    GString *url = g_string_new(page);
-    if (waiting->branch && !g_str_equal(waiting->branch, batch->project.default_branch))
-        g_string_append_uri_escaped(g_string_append(url, "?branch="), waiting->branch, NULL, FALSE);
-    return g_string_free(url, FALSE);
-}
-
 static json_t *item_json(Db *db, const NewsBatch *batch, const IssueNews *waiting) {
-    g_autofree char *url = link_to_news(batch, waiting);
+    g_autofree char *url = link_to_issue(batch->app->base_url, &batch->project, waiting->issue_id, waiting->branch);
     json_t *details =
         g_str_equal(waiting->first_event, waiting->last_event) ? waiting->last_details : waiting->first_details;
     g_autofree char *path = owners_issue_path(db, waiting->issue_id);

@@ -212,6 +212,6 @@ char *issue_new_ticket_link(Db *db, const IssueView *view, int64_t issue_id) {
     if (!row || !json_text_at(templates, "ticket_url"))
         return NULL;
     g_autofree char *body = issue_prose(db, view, issue_id, FORM_TRACKER);
-    g_autofree char *url = link_to_issue(view->base_url, view->project->name, issue_id);
+    g_autofree char *url = link_to_issue(view->base_url, view->project, issue_id, view->branch);
     return link_to_new_ticket(json_text_at(templates, "ticket_url"), json_text_at(row, "title"), body, url);
 }

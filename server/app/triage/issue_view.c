@@ -46,7 +46,7 @@ static json_t *row_json(Db *db, const IssueView *view, const Codeowners *codeown
     json_t *row = issue_list_row(db, id, view->branch, status_branch);
     if (!row)
         return NULL;
-    set_link(row, link_to_issue(view->base_url, project->name, id));
+    set_link(row, link_to_issue(view->base_url, project, id, view->branch));
     json_object_set_new(row, "sparkline", tally_daily_json(db, id, view->branch, SPARKLINE_DAYS, view->now));
     json_object_set_new(row, "comments", json_integer(activity_count_comments(db, id)));
     json_object_set_new(row, "triage", triage_json(db, id, view));
