@@ -18,7 +18,7 @@ static void explain_no_baseline(GString *summary, const Comparison *comparison) 
     }
     add_sentence(
         summary,
-        "There is no baseline, because %s has no report %s %s: run the tests there, or rebase onto a commit that has one.",
+        "There is no baseline, because %s has no report %s %s: report such a commit, or rebase onto one that has a report.",
         params->branch, commits->base ? "at or before" : "before", base);
     g_autofree char *other = branch_reporting_instead(params->db, params->project->id, params->project->default_branch);
     if (other && !comparison->base->default_view)

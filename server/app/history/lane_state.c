@@ -61,7 +61,10 @@ static LaneState judge_last_turn(const Lane *lane, LaneHealth *health) {
         add_sentence(health->reason, "In its last report, %s.", why);
     if (check.thoroughness >= CHECKED_UP_TO_FAULT || doubt_is_of_lost_records(&check.doubt))
         return LANE_REPORTING;
-    return lane_run_never_started(deciding_run(health)) ? LANE_NEVER_STARTED : LANE_BROKEN;
+    if (!lane_run_never_started(deciding_run(health)))
+        return LANE_BROKEN;
+    add_sentence(health->reason, "If that job now has other labels, retire this lane on the Lanes page.");
+    return LANE_NEVER_STARTED;
 }
 
 static char *duration_text(int64_t seconds) {
