@@ -349,6 +349,7 @@ static void tests_are_read_behind_prefixes(void **state G_GNUC_UNUSED) {
         {BANNER "test cases: 3 | 2 passed | 1 failed\n" SUMMARY(0), 3},
         {BANNER "test result: FAILED. 1 passed; 1 failed; 2 ignored\n" SUMMARY(0), 2, 2},
         {BANNER "t.py::test_b its own output\nFAILED\n" SUMMARY(0), 1},
+        {BANNER "Start 1: a\n1/1 Test #1: a ....Subprocess aborted***Exception:   0.01 sec\n" SUMMARY(0), 1},
         {CLEAN "    Start 1: a b\n1/1 Test #1: a b ....***Failed  0.01 sec\n" CLEAN},
         {"    Start 1: a\n1/1 Test #1: a ....***Failed  0.01 sec\n" CLEAN CLEAN, 1, .needs_known_prefix = true},
         {CLEAN "Start 1: a\n1: " BANNER "1: " SUMMARY(0) "1/1 Test #1: a ....***Timeout  9.01 sec\n",

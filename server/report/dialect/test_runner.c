@@ -36,9 +36,10 @@ static struct {
     {EVENT_PARALLEL, {"scheduling tests via |created: \\d++/\\d++ worker"}},
     {EVENT_CTEST_DONE, {"Total Test time "}},
     {EVENT_CTEST_START, {"Start ++(?<number>\\d{1,9}): (?<name>.*\\S)"}},
+    /* Most signals are named before the stars: "....Subprocess aborted***Exception:". */
     {EVENT_CTEST_END,
      {"(?:\\d++/\\d++ ++)?(?:Test|MemCheck) ++#(?<number>\\d{1,9}): (?<name>.{1,512}?) \\.++"
-      "(?: ++|\\*\\*\\*)(?:Not Run \\()?(?<result>\\w++)"}},
+      "(?: ++|[\\w ]*+\\*\\*\\*)(?:Not Run \\()?(?<result>\\w++)"}},
 };
 
 typedef struct {
