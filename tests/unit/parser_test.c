@@ -371,6 +371,37 @@ static void tests_are_read_behind_prefixes(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void append_for_each_rank(GString *log, unsigned ranks, const char *line) {
+    for (unsigned rank = 0; rank < ranks; rank++)
+        g_string_append_printf(log, "%u: %s", rank, line);
+}
+
+/* A lone banner behind a label takes the lines that have none. Among many it must not, although each is then its
+ * stream's only line of the sanitizer. */
+static void each_of_many_streams_keeps_its_own_tests(void **state G_GNUC_UNUSED) {
+    enum { RANKS = 2000, PASSING = 5, FAILING_RANK = 7 };
+    g_autoptr(GString) log = g_string_new(NULL);
+    append_for_each_rank(log, RANKS, BANNER);
+    for (int i = 0; i < PASSING; i++) {
+        g_autofree char *start = g_strdup_printf("[ RUN      ] A.t%d\n", i);
+        g_autofree char *end = g_strdup_printf("[       OK ] A.t%d (0 ms)\n", i);
+        append_for_each_rank(log, RANKS, start);
+        g_string_append_printf(log, "[gw0] [ 50%%] FAILED t.py::test_unlabelled_%d\n", i);
+        append_for_each_rank(log, RANKS, end);
+    }
+    g_string_append_printf(log, "%1$d: [ RUN      ] A.fails\n%1$d: [  FAILED  ] A.fails (0 ms)\n", FAILING_RANK);
+    append_for_each_rank(log, RANKS, SUMMARY(0));
+
+    g_autoptr(Report) report = parse_text(log->str);
+    assert_int_equal(report->parts->len, RANKS);
+    for (unsigned rank = 0; rank < RANKS; rank++) {
+        TestCounts counts = g_array_index(report->parts, Part, rank).tests;
+        assert_int_equal(counts.ran, PASSING + (rank == FAILING_RANK));
+        assert_int_equal(counts.passed, PASSING);
+        assert_int_equal(end_of(report, rank), rank == FAILING_RANK ? PART_FAILED : PART_WHOLE);
+    }
+}
+
 static void what_only_resembles_a_test_runner_is_not_read(void **state G_GNUC_UNUSED) {
     g_autoptr(Report) report = parse_text(BANNER "+ pytest t.py::test_a -q\n"
                                                  "compiled with 0 errors in 1.20s\n"
@@ -409,6 +440,7 @@ int main(void) {
         cmocka_unit_test(what_a_report_quotes_is_bounded),
         cmocka_unit_test(bad_bytes_become_valid_text),
         cmocka_unit_test(tests_are_read_behind_prefixes),
+        cmocka_unit_test(each_of_many_streams_keeps_its_own_tests),
         cmocka_unit_test(what_only_resembles_a_test_runner_is_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
