@@ -24,10 +24,14 @@ void draft_close(Reading *reading, Stream *stream) {
         draft_clear(reading, draft);
 }
 
+RecordStart draft_start_here(const Reading *reading, Stream *stream) {
+    return (RecordStart){stream, reading->line->number, tests_running(reading, stream)};
+}
+
 void draft_open(Reading *reading, Stream *stream, DraftReader *read) {
     draft_close(reading, stream);
     stream->draft.read = read;
-    stream->draft.start = (RecordStart){stream, reading->line->number, tests_running(reading, stream)};
+    stream->draft.start = draft_start_here(reading, stream);
 }
 
 bool draft_grow(Reading *reading, Draft *draft, size_t size) {

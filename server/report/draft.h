@@ -6,6 +6,8 @@
 
 enum { DRAFTS_KEPT_UP_TO = READING_MAX_DRAFTED / 4 }; /* past this, a buffer is given back after its record */
 
+/* Of a record whose first line is the current one. */
+RecordStart draft_start_here(const Reading *reading, Stream *stream);
 /* Finishes the stream's record, if it has one, and begins another at the current line. */
 void draft_open(Reading *reading, Stream *stream, DraftReader *read);
 void draft_close(Reading *reading, Stream *stream);

@@ -71,3 +71,8 @@ const char *reading_keep_span(Reading *reading, Span text, size_t limit) {
     g_autofree char *valid = text.size ? g_utf8_make_valid(text.at, MIN(text.size, limit)) : NULL;
     return reading_keep(reading, valid);
 }
+
+void reading_keep_first(Reading *reading, const char **field, Span text, size_t limit) {
+    if (!*field)
+        *field = reading_keep_span(reading, text, limit);
+}

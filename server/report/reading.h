@@ -120,6 +120,8 @@ static inline void *slot_state(StateSlot *slot, size_t size, GDestroyNotify clea
 const char *reading_keep(Reading *reading, const char *text);
 /* The same for at most `limit` bytes of the log. */
 const char *reading_keep_span(Reading *reading, Span text, size_t limit);
+/* The same into a field that keeps its first value. */
+void reading_keep_first(Reading *reading, const char **field, Span text, size_t limit);
 static inline bool reading_is_full(const Reading *reading) {
     return reading->kept_size > READING_MAX_KEPT;
 }

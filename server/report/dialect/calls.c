@@ -348,8 +348,8 @@ static void read_fact(Reading *reading, Calls *calls, Span fact, Span value) {
         read_exit_code(call, value);
     else if (span_is(fact, "version"))
         read_version(reading, call, value);
-    else if (span_is(fact, "driver") && !reading->report->driver_version)
-        reading->report->driver_version = reading_keep_span(reading, value, DRIVER_MAX_SIZE);
+    else if (span_is(fact, "driver"))
+        reading_keep_first(reading, &reading->report->driver_version, value, DRIVER_MAX_SIZE);
     else if (span_is(fact, "suppressions"))
         read_suppressions(calls, value);
     else if (span_is(fact, "tool"))

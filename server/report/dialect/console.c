@@ -12,11 +12,6 @@ static Pattern VERSIONS = {"(?|Cuda compilation tools, release (?<cuda>\\d++\\.\
                            "|\\| NVIDIA-SMI .{0,60}?Driver Version: (?<driver>\\d[\\d.]*+)"
                            "|GPU \\d++: (?<gpu>.{1,80}?) \\(UUID: "};
 
-static void take_value(Reading *reading, const char **field, Span value) {
-    if (value.at && !*field)
-        *field = reading_keep_span(reading, value, VALUE_MAX_SIZE);
-}
-
 static void read_command(Reading *reading, Stream *stream, Span text) {
     Match match;
     bool has_lead = pattern_match(&LEAD, text, &match);
@@ -29,9 +24,9 @@ static bool read_console(Reading *reading, Stream *stream, Span text) {
     Report *report = reading->report;
     Match match;
     if (pattern_match(&VERSIONS, text, &match)) {
-        take_value(reading, &report->cuda_version, match_get(&match, "cuda"));
-        take_value(reading, &report->driver_version, match_get(&match, "driver"));
-        take_value(reading, &report->gpu, match_get(&match, "gpu"));
+        reading_keep_first(reading, &report->cuda_version, match_get(&match, "cuda"), VALUE_MAX_SIZE);
+        reading_keep_first(reading, &report->driver_version, match_get(&match, "driver"), VALUE_MAX_SIZE);
+        reading_keep_first(reading, &report->gpu, match_get(&match, "gpu"), VALUE_MAX_SIZE);
     } else {
         read_command(reading, stream, text);
     }

@@ -1,13 +1,12 @@
 #include "report/dialect/dialect.h"
 
 #include "report/findings.h"
-#include "report/tests.h"
 
 static RecordStart start_at_line(Reading *reading, Stream *stream) {
     /* A launcher that runs under the sanitizer labels its ranks' output, but not the sanitizer's. */
     if (stream->part < 0 && reading->root.part >= 0)
         stream = &reading->root;
-    return (RecordStart){stream, reading->line->number, tests_running(reading, stream)};
+    return draft_start_here(reading, stream);
 }
 
 bool dialect_count_repeat(Reading *reading, Stream *stream, Kind kind, uint64_t text_hash) {

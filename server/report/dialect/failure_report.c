@@ -65,9 +65,7 @@ static bool read_frame(FailureReport *report, Span text, FrameText *frame) {
     if (span_starts(text, "_ _ ")) {
         *report->function = '\0';
     } else if (!*report->function && span_find(text, "def ") && pattern_match(&DEFINITION, text, &match)) {
-        Span name = match_get(&match, "function");
-        g_snprintf(report->function, sizeof report->function, "%.*s", (int)MIN(name.size, sizeof report->function),
-                   name.at);
+        span_copy(report->function, sizeof report->function, match_get(&match, "function"));
     } else if (span_find(text, ":") && pattern_match(&PLACE, text, &match)) {
         Span function = match_get(&match, "function");
         *frame = (FrameText){function.at ? function : span_of(report->function), match_get(&match, "file"),

@@ -1,7 +1,10 @@
 #include "report/dialect/frames.h"
 
-static bool is_digits(Span text) {
-    return span_take_digits(&text).size && !text.size;
+/* The colon of a ":LINE" at the end; NULL if there is none. */
+static const char *find_trailing_line(Span text) {
+    const char *colon = span_find_last(text, ":");
+    Span rest = span_from(text, colon ? colon + 1 : span_end(text));
+    return span_take_digits(&rest).size && !rest.size ? colon : NULL;
 }
 
 static void set_source(Record *record, Frame *frame, Span file, Span line) {
@@ -15,8 +18,8 @@ static int64_t take_offset(Span *text) {
 
 /* Takes " in PATH:LINE" from the end. */
 static bool take_trailing_source(Record *record, Span *text, Frame *frame) {
-    const char *colon = span_find_last(*text, ":");
-    if (!colon || !is_digits(span_from(*text, colon + 1)))
+    const char *colon = find_trailing_line(*text);
+    if (!colon)
         return false;
     /* No name has " in " in it, but a path may. */
     const char *in = span_find(span_before(*text, colon), " in ");
@@ -147,12 +150,11 @@ void frame_read_host(Record *record, Span text, bool has_module_lines, Frame *fr
 }
 
 bool frame_has_ending(Span text) {
-    const char *colon = span_find_last(text, ":"), *offset = span_find_last(text, "+0x");
+    const char *offset = span_find_last(text, "+0x");
     Span after_offset = offset ? span_from(text, offset + 1) : text;
     span_take_hex(&after_offset);
-    return span_ends(text, ")") || span_ends(text, "]") || span_ends(text, " const") ||
-           (colon && is_digits(span_from(text, colon + 1))) || (offset && !after_offset.size) ||
-           span_find(text, "] in ");
+    return span_ends(text, ")") || span_ends(text, "]") || span_ends(text, " const") || find_trailing_line(text) ||
+           (offset && !after_offset.size) || span_find(text, "] in ");
 }
 
 bool frame_is_whole(Span text) {
@@ -161,8 +163,8 @@ bool frame_is_whole(Span text) {
         char byte = text.at[i];
         depth += (byte == '(' || byte == '<' || byte == '[') - (byte == ')' || byte == '>' || byte == ']');
     }
-    const char *offset = span_find_last(text, "+0x"), *colon = span_find_last(text, ":");
-    bool ends_in_line = colon && is_digits(span_from(text, colon + 1));
+    const char *offset = span_find_last(text, "+0x");
+    bool ends_in_line = find_trailing_line(text);
     if (depth > 0 || span_ends(text, " in") || span_ends(text, "void"))
         return false;
     if (offset && span_find(span_from(text, offset), " in "))

@@ -240,8 +240,7 @@ static bool read_dump_opening(Reading *reading, Stream *stream, Span text) {
     if (!focus)
         return false;
     GdbState *state = state_of(stream);
-    int size = (int)MIN(span_from(text, focus).size, sizeof state->focus);
-    g_snprintf(state->focus, sizeof state->focus, "%.*s", size, focus);
+    span_copy(state->focus, sizeof state->focus, span_from(text, focus));
     state->focus_line = reading->line->number;
     return true;
 }

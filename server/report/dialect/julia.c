@@ -41,10 +41,6 @@ static Exception *exception_of(Reading *reading) {
     return slot_state(&reading->states[DIALECT_JULIA], sizeof(Exception), clear_exception);
 }
 
-static void copy_text(char into[MAX_TEXT_SIZE], Span text) {
-    g_snprintf(into, MAX_TEXT_SIZE, "%.*s", (int)MIN(text.size, MAX_TEXT_SIZE), text.at ?: "");
-}
-
 /* With its own stack, the kernel's exception is a failed assert. */
 static void count_assert(Reading *reading, const Exception *exception) {
     Record *record = &reading->record;
@@ -81,7 +77,7 @@ static Exception *open_exception(Reading *reading, Stream *stream, const char *e
                              .error = error,
                              .last_line = reading->line->number,
                              .thrown = exception->thrown};
-    copy_text(exception->message, message);
+    span_copy(exception->message, sizeof exception->message, message);
     if (g_str_equal(error, KERNEL_EXCEPTION))
         exception->place.process = hash_number(exception->place.process, exception->thrown);
     reading_watch(reading, DIALECT_JULIA, MAX_IDLE_LINES);
@@ -140,7 +136,7 @@ static bool read_frame(Exception *exception, Span line) {
     if (match_get(&match, "file").at)
         add_frame(exception, match_get(&match, "function"), &match);
     else
-        copy_text(exception->function, match_get(&match, "function"));
+        span_copy(exception->function, sizeof exception->function, match_get(&match, "function"));
     return true;
 }
 

@@ -337,13 +337,11 @@ bool format_read_header(Record *record, const LineFormat *format, Span text, siz
 
 static void read_session(Reading *reading, Stream *stream, const Match *match) {
     Report *report = reading->report;
-    Span value;
-    if ((value = match_get(match, "cuda")).at && !report->cuda_version)
-        report->cuda_version = reading_keep_span(reading, value, VERSION_MAX_SIZE);
-    if ((value = match_get(match, "driver")).at && !report->driver_version)
-        report->driver_version = reading_keep_span(reading, value, VERSION_MAX_SIZE);
-    if ((value = match_get(match, "program")).at && stream->part >= 0)
-        parts_name_by_program(reading, stream->part, value);
+    reading_keep_first(reading, &report->cuda_version, match_get(match, "cuda"), VERSION_MAX_SIZE);
+    reading_keep_first(reading, &report->driver_version, match_get(match, "driver"), VERSION_MAX_SIZE);
+    Span program = match_get(match, "program");
+    if (program.at && stream->part >= 0)
+        parts_name_by_program(reading, stream->part, program);
 }
 
 static void flag_part(Reading *reading, Stream *stream, unsigned flags, bool may_follow_summary, Span text) {

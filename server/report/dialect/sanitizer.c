@@ -202,7 +202,7 @@ static bool read_loose_start(Reading *reading, Stream *stream, Span lead, const 
         parts_begin(reading, stream, PART_HAS_BANNER | PART_IS_LOOSE | PART_IS_DOUBTFUL);
     }
     if (format->role == ROLE_BANNER || !is_loose_part)
-        *(char *)mempcpy(text_state(stream)->lead, lead.at, lead.size) = '\0';
+        span_copy(text_state(stream)->lead, sizeof text_state(stream)->lead, lead);
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "report/dialect/dialect.h"
 #include "report/findings.h"
-#include "report/tests.h"
 
 enum { XID_SM_EXCEPTION = 13, XID_CHANNEL_STOPPED = 43, XID_CHANNEL_REMOVED = 45, XID_RECOVERY = 154 };
 
@@ -97,9 +96,12 @@ static bool read_xid(Reading *reading, Stream *stream, Span text) {
     bool is_rest = is_open && !is_start && !span_find(line, "] ") && !span_find(line, " kernel: ");
     if (is_open && !is_rest)
         draft_close(reading, stream);
-    if (!is_rest && (!is_start || !is_full))
-        return is_start &&
-               count_xid(reading, &(RecordStart){stream, reading->line->number, tests_running(reading, stream)}, text);
+    if (!is_rest && !is_start)
+        return false;
+    if (is_start && !is_full) {
+        RecordStart start = draft_start_here(reading, stream);
+        return count_xid(reading, &start, text);
+    }
     if (is_start)
         draft_open(reading, stream, read_draft);
     char *room = draft_extend(reading, &stream->draft, line.size);

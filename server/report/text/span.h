@@ -79,6 +79,11 @@ static inline const char *span_find_last(Span span, const char *text) {
     return NULL;
 }
 
+/* Copies as much as fits into a buffer of that size, and ends it with a NUL. */
+static inline void span_copy(char *buffer, size_t size, Span span) {
+    *(char *)mempcpy(buffer, span.at ?: "", MIN(span.size, size - 1)) = '\0';
+}
+
 /* The first eight bytes, the first of them lowest. */
 static inline uint64_t load_word(const char *at) {
     uint64_t word;

@@ -13,7 +13,6 @@
 #include "report/findings.h"
 #include "report/programs.h"
 #include "report/silence.h"
-#include "report/tests.h"
 #include "report/text/lead.h"
 
 enum {
@@ -191,7 +190,7 @@ static void begin_record(Reading *reading, Stream *stream, Tool tool, Span line,
     /* The program that reached its exit was an earlier one. */
     parts_unflag(reading, head.part, PART_REACHED_EXIT);
     head.program_part = programs_part_of(reading, place_size ? reading->printing_pid : records->pid);
-    head.lines.start = (RecordStart){stream, reading->line->number, tests_running(reading, stream)};
+    head.lines.start = draft_start_here(reading, stream);
     draft_add_line(reading, &head.lines, line);
     if (head.lines.has_overflowed) {
         parts_flag(reading, head.part, PART_HAS_DROPPED);
