@@ -73,6 +73,3 @@ bool format_match(const LineFormat *format, Span text, Match *match);
 bool format_read_header(Record *record, const LineFormat *format, Span text, size_t severity_size, Match *match);
 /* The same for a header in unknown words, which become the finding's message. */
 void format_read_unknown_header(Record *record, Span text, size_t severity_size, Match *match);
-/* Acts on a line about the part; a NULL format is a failure of the tool in unknown words. False if it is not as its
- * format promises. */
-bool format_read_notice(Reading *reading, Stream *stream, const LineFormat *format, Span text);

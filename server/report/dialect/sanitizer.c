@@ -2,6 +2,7 @@
 #include "report/dialect/sanitizer.h"
 
 #include "report/dialect/frames.h"
+#include "report/dialect/notice.h"
 #include "report/dialect/wrapped.h"
 #include "report/parts.h"
 
@@ -87,7 +88,7 @@ __attribute__((noinline)) static void read_notice(Reading *reading, Stream *stre
         text_state(stream)->is_paused = true;
     draft_close(reading, stream);
     Span text = span_from(line->text, line->text.at + line->severity_size);
-    if (!format_read_notice(reading, stream, line->format, text)) {
+    if (!notice_read(reading, stream, line->format, text)) {
         if (line->format->role != ROLE_BANNER && line->format->role != ROLE_SESSION)
             parts_add_unreadable(reading, &(RecordStart){stream, reading->line->number, -1}, line->text);
     } else if (line->format && line->format->flags & PART_IS_UNCHECKED) {

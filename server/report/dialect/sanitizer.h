@@ -6,7 +6,7 @@
  *   =========                                               its end
  *
  * line_formats.c knows each line by its first words, sanitizer.c gathers a record's lines, wrapped.c mends those that
- * were wrapped, and sanitizer_record.c reads them. */
+ * were wrapped, and sanitizer_record.c reads them. notice.c acts on the lines outside records. */
 #pragma once
 
 #include "report/dialect/dialect.h"

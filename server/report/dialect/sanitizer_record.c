@@ -1,6 +1,7 @@
 /* Reads the gathered lines of one record, unless a record with the same stable text has been read before. */
 #include "base/hash.h"
 #include "report/dialect/frames.h"
+#include "report/dialect/notice.h"
 #include "report/dialect/sanitizer.h"
 #include "report/findings.h"
 #include "report/parts.h"
@@ -160,7 +161,7 @@ static void read_unlocated(Reading *reading, Stream *stream, const DraftEntry *h
     bool has_details = header->format || text_state(stream)->details;
     bool is_error = header->severity_size && (text.at[0] == 'E' || text.at[0] == 'F');
     if (is_error && !text_state(stream)->has_place)
-        format_read_notice(reading, stream, NULL, span_from(text, text.at + header->severity_size));
+        notice_read(reading, stream, NULL, span_from(text, text.at + header->severity_size));
     else if (has_details || (header->severity_size && text.at[0] == 'W') || tells_of_trouble(reading, stream, text))
         parts_add_unreadable(reading, &stream->draft.start, text);
 }

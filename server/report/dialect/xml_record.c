@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "report/dialect/line_formats.h"
+#include "report/dialect/notice.h"
 
 enum { MAX_DEPTH = 16 };
 
@@ -270,7 +271,7 @@ XmlRecord xml_record_read(Reading *reading, Stream *stream, Span text) {
         complete_finding(&reader, is_header ? format : NULL);
         return XML_FINDING;
     }
-    return is_notice && format_read_notice(reading, stream, format, span_from(header, header.at + severity_size))
+    return is_notice && notice_read(reading, stream, format, span_from(header, header.at + severity_size))
                ? XML_NOTICE
                : XML_UNREADABLE;
 }
