@@ -88,7 +88,7 @@ static bool is_near_null(const Case *c G_GNUC_UNUSED, const Sample *sample) {
 static void null_pointer(const Case *c) {
     static const char NEXT_STEP[] =
         "Check that the allocation succeeded, and that the pointer is set before the launch.";
-    const Sample *sample = c->is_global ? case_find_sample(c, is_near_null) : NULL;
+    const Sample *sample = c->is_global_overrun ? case_find_sample(c, is_near_null) : NULL;
     if (sample && !sample->address)
         hint(c, "null-pointer", NEXT_STEP, "The address is 0: the pointer is null.");
     else if (sample)
@@ -118,10 +118,10 @@ static void negative_index(const Case *c) {
         "Find the subtraction or product that makes the index, and compute it in a signed 64-bit type.";
     const char *space = c->finding->space;
     const Sample *sample =
-        c->is_overrun && space ? case_find_sample(c, c->is_global ? has_wrapped_index : is_below_window) : NULL;
+        c->is_overrun && space ? case_find_sample(c, c->is_global_overrun ? has_wrapped_index : is_below_window) : NULL;
     if (!sample)
         return;
-    if (!c->is_global)
+    if (!c->is_global_overrun)
         hint(c, "negative-index", NEXT_STEP,
              "The address 0x%" PRIx64 " is %" PRId32
              " as a signed offset into %s memory: the index is probably negative.",
@@ -162,7 +162,7 @@ static bool is_host_address(const Case *c, const Sample *sample) {
 }
 
 static void host_pointer(const Case *c) {
-    const Sample *sample = c->is_global ? every_sample(c, is_host_address) : NULL;
+    const Sample *sample = c->is_global_overrun ? every_sample(c, is_host_address) : NULL;
     if (sample && !c->finding->printed_address)
         hint(c, "host-pointer",
              "Pass memory from cudaMalloc or cudaMallocManaged. Look for host pointers inside structs that are copied "

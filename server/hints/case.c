@@ -51,12 +51,11 @@ bool sample_straddles_end(const Case *c, const Sample *sample) {
            sample->allocation_size - offset < c->size;
 }
 
-bool hint_by_words(const Case *c, const Saying *sayings, size_t count) {
+void hint_by_words(const Case *c, const Saying *sayings, size_t count) {
     for (const Saying *saying = sayings; saying < sayings + count; saying++) {
         if (case_says(c, saying->words)) {
             hint(c, saying->id, saying->next_step, "%s", saying->text);
-            return true;
+            return;
         }
     }
-    return false;
 }

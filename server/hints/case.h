@@ -8,7 +8,7 @@ typedef struct {
     Finding *finding;
     const Library *library; /* of the kernel */
     bool is_overrun;        /* an out-of-bounds access on the GPU */
-    bool is_global;         /* the same, to global memory */
+    bool is_global_overrun; /* the same, to global memory */
     uint64_t size;          /* of the access; at least 1 */
 } Case;
 
@@ -17,7 +17,7 @@ G_GNUC_PRINTF(4, 5) void hint(const Case *c, const char *id, const char *next_st
 
 /* Whether the record's headline or one of its other lines has these words. */
 bool case_says(const Case *c, const char *words);
-/* Whether the library of this name is on any of the finding's stacks. */
+/* Whether the library of this name is on the device stack, the host stack or the one that noticed the fault. */
 bool case_involves(const Case *c, const char *library);
 
 typedef bool SampleTest(const Case *c, const Sample *sample);
@@ -31,8 +31,8 @@ typedef struct {
     const char *words, *id, *text, *next_step;
 } Saying;
 
-/* Gives the hint of the first saying whose words the record has. False if it has none. */
-bool hint_by_words(const Case *c, const Saying *sayings, size_t count);
+/* Gives the hint of the first saying whose words the record has. */
+void hint_by_words(const Case *c, const Saying *sayings, size_t count);
 
 /* The rules, a file for each subject. */
 void hint_at_hardware(const Case *c);

@@ -10,7 +10,7 @@ static void add_to_finding(Report *report, Finding *finding) {
         return;
     }
     c.is_overrun = finding->kind == KIND_OUT_OF_BOUNDS;
-    c.is_global = c.is_overrun && !g_strcmp0(finding->space, "global");
+    c.is_global_overrun = c.is_overrun && !g_strcmp0(finding->space, "global");
     hint_at_hardware(&c);
     hint_at_address(&c);
     hint_at_synchronization(&c);

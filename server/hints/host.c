@@ -39,7 +39,7 @@ static const Saying BY_ERROR[] = {
      "Take them in one order everywhere, or together with std::scoped_lock."},
     {"thread-leak", "thread-leak", "The thread had ended, but was never joined or detached.",
      "Join it before the program exits."},
-    {"indirect-leak", "leaked-cycle",
+    {FAULT_INDIRECT_LEAK, "leaked-cycle",
      "Only other leaked blocks point at this one, and no direct leak seems to hold them, so they probably point at each other.",
      "Look for a ring of shared_ptr, or a list or tree whose root was lost."},
     {"possibly-lost", "possibly-lost",

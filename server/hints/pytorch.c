@@ -17,7 +17,7 @@ static bool straddles_expandable_segment(const Case *c, const Sample *sample) {
 }
 
 bool crosses_expandable_segments(const Case *c) {
-    return c->is_global && case_find_sample(c, straddles_expandable_segment);
+    return c->is_global_overrun && case_find_sample(c, straddles_expandable_segment);
 }
 
 static bool is_at_pool_segment(const Case *c G_GNUC_UNUSED, const Sample *sample) {
@@ -26,7 +26,7 @@ static bool is_at_pool_segment(const Case *c G_GNUC_UNUSED, const Sample *sample
 }
 
 static void memory_pool(const Case *c) {
-    const Sample *sample = c->is_global ? case_find_sample(c, is_at_pool_segment) : NULL;
+    const Sample *sample = c->is_global_overrun ? case_find_sample(c, is_at_pool_segment) : NULL;
     if (crosses_expandable_segments(c))
         hint(c, "expandable-segments",
              "Run again with PYTORCH_CUDA_ALLOC_CONF=expandable_segments:False and PYTORCH_NO_CUDA_MEMORY_CACHING=1. "

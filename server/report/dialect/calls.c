@@ -59,7 +59,7 @@ static void clear_calls(void *data) {
 }
 
 /* No record, part, test or label reaches from one call into the next. */
-static void close_streams(Reading *reading) {
+static void reset_streams(Reading *reading) {
     Stream *root = &reading->root;
     streams_close(reading, "");
     stream_end(reading, root);
@@ -70,7 +70,7 @@ static void close_streams(Reading *reading) {
 }
 
 static void begin_call(Reading *reading, OpenCall *call, Span key) {
-    close_streams(reading);
+    reset_streams(reading);
     reading->has_calls = true;
     *call = (OpenCall){.first_part = reading->part_states->len, .test = -1, .line = reading->line->number};
     memcpy(call->key, key.at, key.size);
@@ -251,7 +251,7 @@ static void end_call(Reading *reading, Calls *calls) {
     if (call->is_watched)
         describe_seen_parts(reading, calls);
     tests_end(reading, call->test, test_result(call));
-    close_streams(reading);
+    reset_streams(reading);
     *call->key = '\0';
 }
 

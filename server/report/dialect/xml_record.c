@@ -12,7 +12,7 @@ typedef enum {
     IN_THREAD,
     IN_BLOCK_INDEX,
     IN_ALLOCATION,
-    IN_GAP,
+    IN_IGNORED, /* an unused stretch of an allocation, or the thread of a race's further end */
     IN_RACE_END,
     IN_HOST_STACK,
     IN_FRAME
@@ -27,7 +27,7 @@ typedef struct {
     RaceEnd *race_end;
     const char *kind, *level, *text, *verdict, *type, *access;
     int64_t size, pc;
-    bool is_full;
+    bool skips_frames;
     bool is_deadlock;
     bool has_wildcard, has_frame, has_pc;
 } XmlReader;
@@ -58,7 +58,7 @@ static const struct {
 
 static void begin_race_end(XmlReader *reader) {
     reader->race_end = record_add_race_end(reader->record);
-    reader->is_full = !reader->race_end;
+    reader->skips_frames = !reader->race_end;
     reader->stack = STACK_RACE_ENDS;
 }
 
@@ -74,19 +74,19 @@ static void start_element(GMarkupParseContext *markup G_GNUC_UNUSED, const char 
     if (IS("frame") || (IS("where") && context != IN_FRAME)) {
         bool is_host = context == IN_HOST_STACK;
         StackRole stack = is_host || reader->race_end ? reader->stack : STACK_DEVICE;
-        reader->frame = is_host || !reader->is_full ? record_add_frame(reader->record, stack) : NULL;
+        reader->frame = is_host || !reader->skips_frames ? record_add_frame(reader->record, stack) : NULL;
         reader->has_frame = true;
         context = IN_FRAME;
     } else if (context == IN_FRAME) {
         /* The frame's own fields. */
     } else if (IS("threadIdx")) {
-        context = reader->race_end ? IN_GAP : IN_THREAD;
+        context = reader->race_end ? IN_IGNORED : IN_THREAD;
     } else if (IS("blockIdx")) {
         context = IN_BLOCK_INDEX;
     } else if (IS("allocation")) {
         context = IN_ALLOCATION;
     } else if (IS("block")) {
-        context = IN_GAP;
+        context = IN_IGNORED;
     } else if (IS("hostStack")) {
         context = IN_HOST_STACK;
         reader->stack = STACK_HOST;
