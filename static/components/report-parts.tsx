@@ -1,7 +1,6 @@
 // A report at a glance.
-import type { Finding, Labels, ReportRow } from 'api-schema';
+import type { Labels, ReportFinding, ReportRow } from 'api-schema';
 import { capitalize, kindName } from '../lib/format';
-import { isHostTool } from '../lib/tools';
 import { useIssueLink } from './issue-list';
 import { Badge } from './text';
 
@@ -49,11 +48,7 @@ export function LaneName({ lane }: { lane: LaneLabels }) {
   );
 }
 
-export function findingName(finding: Finding): string {
-  const access = finding.kind !== 'race' && finding.access;
-  const what = finding.error ?? capitalize([kindName(finding.kind), access].filter(Boolean).join(' '));
-  const onDevice = finding.user_frame?.module ? undefined : finding.user_frame?.function;
-  const call = isHostTool(finding.tool) ? undefined : finding.api;
-  const where = call ?? onDevice ?? finding.kernel ?? finding.user_frame?.function;
-  return where ? `${what} in ${where}` : what;
+/** A finding without an issue has no title. Mostly it is a call that repeats an earlier error. */
+export function findingName({ title, error, kind, api, kernel }: ReportFinding): string {
+  return title ?? [error ?? capitalize(kindName(kind)), api ?? kernel].filter(Boolean).join(' in ');
 }

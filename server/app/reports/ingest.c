@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/metrics.h"
 #include "hints/hints.h"
+#include "store/reports/finding.h"
 #include "store/reports/log_writer.h"
 #include "store/reports/report.h"
 
@@ -131,6 +132,7 @@ static int64_t insert_report(Db *db, Entry *entry) {
         derive_store_unfiled(db, &entry->arrival, entry->derived);
     else
         derive_store(db, &entry->arrival, entry->derived);
+    findings_add_filing(db, &entry->arrival, entry->derived->findings);
     return entry->arrival.id;
 }
 
@@ -171,12 +173,6 @@ static json_t *new_report_json(const Entry *entry) {
         report_head_json(arrival->id, arrival->received_at, entry->row.uploader, arrival->labels, entry->row.log_size);
     json_object_update(report, entry->derived->summary);
     json_object_set(report, "findings", entry->derived->findings);
-    json_t *finding;
-    size_t i;
-    json_array_foreach(entry->derived->findings, i, finding) {
-        int64_t issue_id = arrival->issue_ids[i];
-        json_object_set_new_nocheck(finding, "issue", issue_id ? json_integer(issue_id) : json_null());
-    }
     return report;
 }
 

@@ -55,16 +55,33 @@ Report *findings_load(Db *db, int64_t report_id) {
     return findings_read(rows, NULL);
 }
 
+#define TITLE_OF_SITE "description ->> 'title'"
+#define SHOWN_COLUMNS "f.detail, i.live_id, " TITLE_OF_SITE
+#define WITH_SITE_AND_ISSUE " LEFT JOIN site s ON s.id = f.site_id LEFT JOIN issue i ON i.id = s.filed_under "
+
+static void set_filing(json_t *finding, int64_t issue_id, const char *title) {
+    json_object_set_new_nocheck(finding, "issue", issue_id ? json_integer(issue_id) : json_null());
+    json_object_set_new_nocheck(finding, "title", json_text(title));
+}
+
+void findings_add_filing(Db *db, const Arrival *arrival, json_t *findings) {
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        int64_t site_id = arrival->site_ids[i];
+        g_autofree char *title =
+            site_id ? db_text(db, "SELECT " TITLE_OF_SITE " FROM site WHERE id = :site", site_id) : NULL;
+        set_filing(json_array_get(findings, i), arrival->issue_ids[i], title);
+    }
+}
+
 static json_t *row_json(Query *row) {
     json_t *finding = query_json(row, 0);
-    json_object_set_new(finding, "issue", query_is_null(row, 1) ? json_null() : json_integer(query_int(row, 1)));
+    set_filing(finding, query_int(row, 1), query_text(row, 2));
     return finding;
 }
 
 json_t *findings_load_json(Db *db, int64_t report_id) {
     g_autoptr(Query) row = db_query(db,
-                                    "SELECT f.detail, i.live_id FROM finding f LEFT JOIN site s ON s.id = f.site_id "
-                                    "LEFT JOIN issue i ON i.id = s.filed_under "
+                                    "SELECT " SHOWN_COLUMNS " FROM finding f" WITH_SITE_AND_ISSUE
                                     "WHERE f.report_id = :report ORDER BY f.ordinal",
                                     report_id);
     json_t *findings = json_array();
@@ -75,15 +92,14 @@ json_t *findings_load_json(Db *db, int64_t report_id) {
 
 json_t *finding_load_json(Db *db, int64_t report_id, int64_t ordinal) {
     g_autoptr(Query) row = db_query(db,
-                                    "SELECT f.detail, i.live_id, k.body FROM finding f "
-                                    "LEFT JOIN site s ON s.id = f.site_id "
-                                    "LEFT JOIN issue i ON i.id = s.filed_under JOIN stacks k ON k.id = f.stacks_id "
+                                    "SELECT " SHOWN_COLUMNS ", k.body FROM finding f" WITH_SITE_AND_ISSUE
+                                    "JOIN stacks k ON k.id = f.stacks_id "
                                     "WHERE f.report_id = :report AND f.ordinal = :ordinal",
                                     report_id, ordinal);
     if (!query_next(row))
         return NULL;
     json_t *finding = row_json(row);
-    json_object_set_new(finding, "stacks", query_json(row, 2));
+    json_object_set_new(finding, "stacks", query_json(row, 3));
     return finding;
 }
 

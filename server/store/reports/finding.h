@@ -13,10 +13,12 @@ GArray *findings_delete(Db *db, int64_t report_id);
 Report *findings_read(Query *rows, GArray *ids);
 /* Such a report of a stored one's findings, in their order. */
 Report *findings_load(Db *db, int64_t report_id);
-/* A report's findings, each with today's issue. */
+/* A report's findings, each with today's `issue` and its site's `title`. */
 json_t *findings_load_json(Db *db, int64_t report_id);
 /* One of them, with its stacks; NULL if there is none. */
 json_t *finding_load_json(Db *db, int64_t report_id, int64_t ordinal);
+/* Adds those two fields to the JSON of the findings that have just been stored. */
+void findings_add_filing(Db *db, const Arrival *arrival, json_t *findings);
 /* The line of each finding's first record (of int64_t). */
 GArray *findings_first_lines(Db *db, int64_t report_id);
 /* The ids of a report's issues. */

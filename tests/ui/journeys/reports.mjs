@@ -21,6 +21,15 @@ export default {
     await admin.audit();
   },
 
+  async 'a fault in a Thrust kernel goes by its functor'({ project, admin }) {
+    await admin.open(`p/${project}/upload`);
+    await admin.choose(file('reset.log', capture('thrust-reset')));
+    await admin.page.getByRole('button', { name: 'Upload' }).click();
+    await admin.sees(/^#\d+ Out-of-bounds write in Reset$/);
+    await admin.page.getByRole('link', { name: /^Report \d+/ }).click();
+    await admin.sees('Out-of-bounds write in Reset', admin.card('Findings'));
+  },
+
   async 'a chosen, a dropped and a pasted log become issues that lead back to the record'({ server, project, admin }) {
     const source_url = 'https://git.example/solver/blob/{commit}/{file}#L{line}';
     await server.call('PATCH', project, { json: { source_url } });
