@@ -197,6 +197,13 @@ test('an issue', async (t) => {
     assert.match(after, /### Hints\n\n- \w/);
   });
 
+  await t.test('lists a test once that is both a label and named in the log', async () => {
+    const p = new Project(server, 'named-twice');
+    await p.upload(capture('off-by-one'), { test: 'Fill.Odd' });
+    const { findings } = await p.upload(during('Fill.Odd'), { test: 'Fill.Odd' });
+    assert.deepEqual((await p.issue(findings[0].issue)).seen.test, [{ value: 'Fill.Odd', hits: 2 }]);
+  });
+
   await t.test('forgets a deleted report', async () => {
     const p = new Project(server, 'deleting');
     const start = now() - DAY;

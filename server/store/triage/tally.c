@@ -197,8 +197,10 @@ json_t *tally_seen_json(Db *db, int64_t issue_id, const char *branch) {
         {"gpu", SEEN("gpu") MOST_FREQUENT},
         {"tool", SEEN("tool") MOST_FREQUENT},
         {"config", SEEN("config") MOST_FREQUENT},
-        {"test", SEEN("test") " UNION SELECT name, hits FROM issue_test "
-                              "WHERE issue_id = :issue AND branch = :branch" MOST_FREQUENT},
+        /* A name may be both a label and a test in the log, as under CTest. */
+        {"test", "SELECT value, max(hits) AS hits FROM (" SEEN(
+                     "test") " UNION ALL SELECT name, hits FROM issue_test "
+                             "WHERE issue_id = :issue AND branch = :branch) GROUP BY value" MOST_FREQUENT},
     };
     json_t *seen = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
