@@ -128,7 +128,7 @@ function RunItAgain({ rerun }: { rerun: Rerun }) {
   const { checkout, config, cuda, gpu } = rerun;
   const how = [config && `in the configuration “${config}”`, cuda && `with CUDA ${cuda}`].filter(Boolean).join(' ');
   return (
-    <div class="rerun">
+    <div>
       <Snippet text={rerun.command} what="the command" />
       <p class="muted">
         {checkout ? (
