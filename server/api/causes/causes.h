@@ -1,3 +1,4 @@
+/* What commits changed, and which of them may have brought an issue. */
 #pragma once
 
 #include "api/route.h"

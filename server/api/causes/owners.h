@@ -1,3 +1,4 @@
+/* CODEOWNERS, and the addresses that people commit with. */
 #pragma once
 
 #include "api/route.h"

@@ -1,7 +1,6 @@
 #include "api/replay/reproducers.h"
 
 #include "api/handler.h"
-#include "api/page.h"
 #include "app/replay.h"
 #include "app/replay/reduction.h"
 #include "store/replay/job.h"

@@ -1,7 +1,7 @@
 #include "api/triage/issues.h"
 
-#include "api/causes/terminal.h"
 #include "api/handler.h"
+#include "api/triage/terminal.h"
 #include "app/causes/owners.h"
 #include "app/history.h"
 #include "app/triage/change.h"

@@ -1,6 +1,6 @@
 #include "api/triage/overview.h"
 
-#include "api/causes/terminal.h"
+#include "api/triage/terminal.h"
 #include "app/causes/commit_details.h"
 #include "app/causes/owners.h"
 #include "app/history.h"

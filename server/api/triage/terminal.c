@@ -1,4 +1,4 @@
-#include "api/causes/terminal.h"
+#include "api/triage/terminal.h"
 
 #include "api/history/export/entry.h"
 #include "api/history/export/export.h"
