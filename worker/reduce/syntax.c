@@ -42,6 +42,12 @@ GArray *returns_of(const Outline *outline, int function) {
     return returns;
 }
 
+bool is_final_return(const Outline *outline, const Node *node) {
+    const Node *body = &outline->nodes[node->parent];
+    return token_is(outline, node->first, "return") && !token_is(outline, node->first + 1, ";") && body->is_body &&
+           node->end == body->end - 1 && !node_is_main(outline, body->parent);
+}
+
 int body_of(const Outline *outline, int function) {
     int body = NONE;
     FOR_EACH_CHILD(outline, function, child) {

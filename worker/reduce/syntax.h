@@ -16,6 +16,9 @@ int body_of(const Outline *outline, int function);
 GArray *returns_of(const Outline *outline, int function);
 GArray *fields_of(const Outline *outline, int type);
 
+/* Whether the node is the `return` of a value that ends a function or a lambda, other than main. */
+bool is_final_return(const Outline *outline, const Node *node);
+
 /* Whether two nodes are functions whose parameters have the same types, as they are spelt. */
 bool same_parameters(const Outline *outline, int a, int b);
 bool same_tokens(const Outline *outline, int a, int b, int count);
