@@ -89,6 +89,11 @@ bool range_has_call(const Outline *outline, int first, int end);
 /* The function that a node is in, or is; NONE if there is none. */
 int node_function(const Outline *outline, int node);
 
+/* The node that an item is listed in, such as `int a, b;` for `b`; for any other node, itself. */
+static inline const Node *node_holder(const Outline *outline, const Node *node) {
+    return node->kind == NODE_ITEM ? &outline->nodes[node->parent] : node;
+}
+
 /* For sets of token ids. */
 static inline bool id_set_has(GHashTable *ids, const Token *token) {
     return g_hash_table_contains(ids, GUINT_TO_POINTER(token->id));

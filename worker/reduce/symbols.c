@@ -19,11 +19,13 @@ bool node_is_main(const Outline *outline, int node) {
     return outline->nodes[node].kind == NODE_FUNCTION && token_is(outline, outline->nodes[node].name, "main");
 }
 
+int type_of_member(const Outline *outline, int node) {
+    int parent = node_holder(outline, &outline->nodes[node])->parent;
+    return parent != NONE && outline->nodes[parent].kind == NODE_TYPE ? parent : NONE;
+}
+
 bool node_is_member(const Outline *outline, int node) {
-    int parent = outline->nodes[node].parent;
-    if (outline->nodes[node].kind == NODE_ITEM)
-        parent = outline->nodes[parent].parent;
-    return parent != NONE && outline->nodes[parent].kind == NODE_TYPE;
+    return type_of_member(outline, node) != NONE;
 }
 
 bool node_is_enumerator(const Outline *outline, int index) {
@@ -128,7 +130,7 @@ static void declare(Binder *binder, int index) {
     if (symbol == NONE)
         symbol = add_symbol(binder->table, name);
     if (is_local) {
-        int scope = node->kind == NODE_ITEM ? outline->nodes[node->parent].parent : node->parent;
+        int scope = node_holder(outline, node)->parent;
         g_array_append_vals(binder->locals, &(Local){symbol, node->name, outline->nodes[scope].end}, 1);
     } else {
         g_hash_table_insert(binder->globals, (char *)name, GINT_TO_POINTER(symbol + 1));

@@ -65,5 +65,7 @@ const Node *declaration_of(const Symbols *symbols, int token);
 bool node_is_main(const Outline *outline, int node);
 /* A variable, a constant or a field, as opposed to a function, a type or a macro. */
 bool node_is_variable(const Outline *outline, int node);
+/* The struct, class or union that declares the node; NONE if it is no member. */
+int type_of_member(const Outline *outline, int node);
 bool node_is_member(const Outline *outline, int node);
 bool node_is_enumerator(const Outline *outline, int node);

@@ -21,9 +21,8 @@ void tokens_add_operand(GArray *tokens, const Outline *outline, int first, int e
 GArray *fields_of(const Outline *outline, int type) {
     GArray *fields = g_array_new(false, false, sizeof(int));
     for (int node = type + 1; node < outline->nodes[type].after; node++) {
-        int holder = outline->nodes[node].kind == NODE_ITEM ? outline->nodes[node].parent : node;
-        if (outline->nodes[holder].parent == type && node_is_variable(outline, node) &&
-            !token_is(outline, outline->nodes[holder].first, "static"))
+        const Node *holder = node_holder(outline, &outline->nodes[node]);
+        if (holder->parent == type && node_is_variable(outline, node) && !token_is(outline, holder->first, "static"))
             g_array_append_val(fields, node);
     }
     return fields;

@@ -108,8 +108,7 @@ static void watch_statement(Values *values, const Outline *outline, int statemen
     if (outline->nodes[outline->nodes[statement].parent].kind == NODE_BLOCK)
         watch_arguments(values, outline, statement);
     for (int index = node_function(outline, statement) + 1; index < statement; index++) {
-        const Node *node = &outline->nodes[index],
-                   *holder = node->kind == NODE_ITEM ? &outline->nodes[node->parent] : node;
+        const Node *node = &outline->nodes[index], *holder = node_holder(outline, node);
         const Node *block = &outline->nodes[holder->parent];
         if (is_seen[index] || holder->kind != NODE_DECLARATION || block->kind != NODE_BLOCK ||
             block->after <= statement || !node_is_variable(outline, index) || !token_is(outline, node->name + 1, "="))

@@ -107,8 +107,7 @@ static void cut_operand(Walk walk, int first, int end, bool is_number) {
 }
 
 static bool declares_a_number(const Outline *outline, const Node *node) {
-    int first = node->kind == NODE_ITEM ? outline->nodes[node->parent].first : node->first;
-    for (int at = first; at < node->name; at = token_skip(outline, at))
+    for (int at = node_holder(outline, node)->first; at < node->name; at = token_skip(outline, at))
         if (token_is(outline, at, "* auto bool char short int long unsigned float double dim3 T") ||
             g_str_has_suffix(outline->tokens[at].text, "_t"))
             return true;

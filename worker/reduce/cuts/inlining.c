@@ -29,13 +29,6 @@ static const Symbol *symbol_used_at(const Symbols *symbols, int at) {
     return NULL;
 }
 
-static int type_of_member(const Outline *outline, int node) {
-    if (!node_is_member(outline, node))
-        return NONE;
-    int parent = outline->nodes[node].parent;
-    return outline->nodes[node].kind == NODE_ITEM ? outline->nodes[parent].parent : parent;
-}
-
 /* The member of `type` that the token names with no object before it; else NONE. */
 static int own_member_at(const Symbols *symbols, int type, int at) {
     const Symbol *symbol = token_is(symbols->outline, at - 1, ". -> ::") ? NULL : symbol_used_at(symbols, at);
@@ -286,7 +279,7 @@ static void declare_fields(const Copier *copier, int type, int constructor, cons
 }
 
 /* The methods that need no object become functions, in the type's place. False if there is another. */
-static bool free_methods(CutList *list, int type, int *constructor) {
+static bool lift_methods(CutList *list, int type, int *constructor) {
     const Outline *outline = list->outline;
     GArray *tokens = cut_replace(list, outline->nodes[type].first, outline->nodes[type].end);
     FOR_EACH_CHILD(outline, type, child) {
@@ -309,7 +302,7 @@ static bool replace_object(CutList *list, int type, int object) {
     const Node *node = &outline->nodes[object];
     int constructor = NONE, open = node->name + 1 + token_is(outline, node->name + 1, "=");
     open = token_is(outline, open, "( {") ? open : NONE;
-    if (!free_methods(list, type, &constructor) || (open == NONE && !token_is(outline, node->name + 1, ";")))
+    if (!lift_methods(list, type, &constructor) || (open == NONE && !token_is(outline, node->name + 1, ";")))
         return false;
     g_auto(Copier) copier = copier_new(list, NONE);
     GArray *tokens = cut_replace(list, node->first, node->end);
