@@ -12,6 +12,10 @@ static const double SAFE = 0.005, FAILED_BEFORE = 0.85, WORKED_BEFORE = 0.05, MA
 /* What the caution is multiplied by when a set of several cuts fails, and when any set works. */
 static const double MORE_CAUTION = 1.25, LESS_CAUTION = 0.85, MAX_CAUTION = 8;
 
+/* A cut with no more risk than this is expected to work, so the round's later sets leave what it removes alone. */
+static const double LIKELY_TO_WORK = 0.5;
+
+/* Once a round has MIN_SETS, it takes no set that saves less than one SMALL_SHARE-th of its best. */
 enum { MIN_SETS = 2, SMALL_SHARE = 20 };
 
 typedef enum { UNTRIED, WORKED, FAILED, FAILED_IN_EARLIER_PASS } CutResult;
@@ -202,7 +206,7 @@ static CutSet fill_set(Planner *planner, const Program *program, GPtrArray *open
     double chance = 1;
     for (unsigned i = 0; i < open->len && chance > EVEN_CHANCE; i++) {
         Cut *cut = open->pdata[i];
-        if (!cut || !fits(&set, chance, cut) || (cut->risk <= 0.5 && edit_covers(round, cut)))
+        if (!cut || !fits(&set, chance, cut) || (cut->risk <= LIKELY_TO_WORK && edit_covers(round, cut)))
             continue;
         EditOutcome outcome = edit_add(edit, cut);
         if (outcome == EDIT_IMPOSSIBLE)
@@ -213,7 +217,7 @@ static CutSet fill_set(Planner *planner, const Program *program, GPtrArray *open
             continue;
         g_ptr_array_add(set.cuts, cut);
         chance *= 1 - cut->risk;
-        if (cut->risk <= 0.5)
+        if (cut->risk <= LIKELY_TO_WORK)
             edit_add(round, cut);
     }
     set.tokens = set.cuts->len ? edit_finish(edit) : NULL;
@@ -237,7 +241,7 @@ static bool fill_sets(Planner *planner, const Program *program, Plan *plan, int 
         has_more = set.tokens;
         int saved = has_more ? (int)tokens_count(program->outline->program) - (int)tokens_count(set.tokens) : 0;
         most_saved = MAX(most_saved, saved);
-        /* A round waits for all its runs, so small change must not hold up the next step of a large cut. */
+        /* A round waits for all its runs, so a set that saves little must not hold up the next step of a large cut. */
         if (saved > 0 && plan->sets->len >= MIN_SETS && saved * SMALL_SHARE < most_saved) {
             cut_set_clear(&set);
             break;
