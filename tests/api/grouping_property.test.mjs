@@ -2,7 +2,8 @@
 // upload. SEEDS=200 tries more histories.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { buildProgram, Dice, editProgram, logOfFaults, mergePrograms, newProgram } from '../support/program.mjs';
+import { Dice } from '../support/dice.mjs';
+import { buildProgram, editProgram, logOfFaults, mergePrograms, newProgram } from '../support/random_program.mjs';
 import { startServer } from '../support/server.mjs';
 import { offerSource } from '../support/source.mjs';
 

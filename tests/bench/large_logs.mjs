@@ -1,17 +1,15 @@
 // The large logs that are timed, each made of numbered pieces.
 import { closeSync, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { Dice } from '../support/dice.mjs';
 import { capture, root } from '../support/server.mjs';
 
 const read = (path) => readFileSync(join(root, 'tests', path), 'utf8');
 const firstRecord = (log) => log.match(/^=+ (Invalid|Warning).*?^=+ ?\n/ms)[0];
 
-let seed = 1;
-/** A number below `limit`. The same on every run, so that every run times the same logs. */
-function below(limit) {
-  seed = (seed * 48271) % (2 ** 31 - 1);
-  return seed % limit;
-}
+// Seeded, so that every run times the same logs.
+const dice = new Dice(0);
+const below = (limit) => dice.below(limit);
 
 const elsewhere = (record, n) =>
   record

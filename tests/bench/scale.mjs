@@ -1,7 +1,7 @@
 // How long each request takes at 100,000 and at 1,000,000 reports, all of them uploaded through the API.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { capture, eventually } from '../support/server.mjs';
+import { capture } from '../support/server.mjs';
 import { median, peakMib, secondsOf, uploadFromManyClients, withServer } from './measure.mjs';
 
 const LANES = 100;
@@ -97,7 +97,7 @@ export const benchScale = () =>
       console.log(`Uploading up to ${target * LANES} reports…`);
       await loadCommits(server, commits, target);
       commits = target;
-      await eventually(async () => !(await server.get('big/issues', { limit: 1 })).stale, 600);
+      await server.caughtUp('big', 600);
       addColumn(`${target * LANES} reports`, await timeRequests(server, commits - 1));
     }
     let timing = true;

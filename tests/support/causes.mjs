@@ -30,11 +30,7 @@ const MAIN = `${'// A driver.\n'.repeat(5)}int main() {
 
 export class Repository extends Checkout {
   static async start(t, options) {
-    const server = await startServer(t, options);
-    const { env, script } = await Checkout.create(server, 'p');
-    const { text } = await server.request('GET', '/ci.sh', { token: null });
-    const repository = new Repository(server, 'p', env.WARPWATCH_TOKEN, text);
-    repository.script = script;
+    const repository = await Repository.create(await startServer(t, options), 'p');
     repository.change('Start', { 'src/fill.cu': FILL, 'src/main.cu': MAIN, README: '' });
     return repository;
   }

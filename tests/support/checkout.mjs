@@ -68,7 +68,7 @@ export class Checkout {
     await server.post('/api/v1/projects', { name: project });
     const secret = await addToken(server, project, ['upload']);
     const { text } = await server.request('GET', '/ci.sh', { token: null });
-    return new Checkout(server, project, secret, text);
+    return new this(server, project, secret, text);
   }
 
   install(name, body) {

@@ -313,7 +313,7 @@ static int working_baseline(const Gate *gate, int lane) {
     const World *world = gate->world;
     for (int rank = gate->baselines[lane]; rank >= 0; rank--) {
         for (int n = 0; n < RUNS && reported(world, MAIN, lane, rank); n++) {
-            Run run = sum_run(world->commits[world->in_order[rank]].files[lane][n]);
+            Run run = run_at(world, lane, rank, n);
             bool has_worked = run.whole_parts || memchr(run.hit, true, BUGS) || (lane == SUITE && run.parts);
             if (has_worked && world->descends[gate->base][world->in_order[rank]])
                 return rank;
@@ -326,7 +326,7 @@ static int working_baseline(const Gate *gate, int lane) {
 static bool keeps_up(const Gate *gate, int lane, int against, bool must_be_whole) {
     int rank = working_baseline(gate, against);
     for (int n = 0; n < RUNS; n++) {
-        Run before = rank < 0 ? (Run){0} : sum_run(gate->world->commits[gate->world->in_order[rank]].files[against][n]);
+        Run before = rank < 0 ? (Run){0} : run_at(gate->world, against, rank, n);
         bool kept_up = false;
         for (int k = 0; k < RUNS; k++) {
             Run run = sum_run(gate->head->files[lane][k]);

@@ -116,8 +116,8 @@ export class Server {
   }
 
   /** Waits until an upgrade is over, and the project's lists and activity have caught up with its reports. */
-  caughtUp(project) {
-    return eventually(async () => !(await this.get(`${project}/issues`, { limit: 1 })).stale);
+  caughtUp(project, seconds) {
+    return eventually(async () => !(await this.get(`${project}/issues`, { limit: 1 })).stale, seconds);
   }
 
   upload(project, log, labels) {

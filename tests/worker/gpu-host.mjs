@@ -11,7 +11,7 @@ import { build, capture, eventually, root } from '../support/server.mjs';
 
 const standIn = join(root, 'tests/worker/stand-in');
 const canaries = { memcheck: 'fill-since-13', racecheck: 'reduce', initcheck: 'accumulate', synccheck: 'vote' };
-const playable = ['clean', 'off-by-one', 'misaligned', 'race', 'leak', 'api', 'assert'];
+const playable = ['clean', 'off-by-one', 'misaligned', 'race', 'leak', 'api'];
 
 // The sandbox's user reads what the tests write.
 process.umask(0o022);

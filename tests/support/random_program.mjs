@@ -1,31 +1,6 @@
 // A small CUDA program with known bugs, its random edits, and what the sanitizer would print of it.
 import { logOf, overrun } from './faults.mjs';
 
-/** A seeded source of choices. */
-export class Dice {
-  constructor(seed) {
-    this.state = seed * 7919 + 1;
-  }
-
-  below(limit) {
-    this.state = (this.state * 48271) % 2147483647;
-    return this.state % limit;
-  }
-
-  pick(items) {
-    return items[this.below(items.length)];
-  }
-
-  shuffle(items) {
-    const rest = [...items];
-    return items.map(() => rest.splice(this.below(rest.length), 1)[0]);
-  }
-
-  word() {
-    return Array.from({ length: 6 }, () => this.pick('abcdefghijklmnopqrstuvwxyz')).join('');
-  }
-}
-
 // A program is a list of kernels, which no edit changes in place. A statement with a `bug` overruns its array,
 // unless its kernel is the program's `silent` one.
 const filler = (dice) => ({ text: `${dice.word()} = ${dice.word()}(${dice.word()}, ${dice.below(100)});` });
