@@ -38,7 +38,14 @@ static void the_example_shows_the_defaults(void **folder) {
     assert_memory_equal(&shown->limits, &defaults->limits, sizeof(Limits));
     assert_true(g_strv_equal((const char **)shown->search, (const char **)defaults->search));
     assert_true(g_strv_equal((const char **)shown->sbatch_options, (const char **)defaults->sbatch_options));
+    assert_true(g_strv_equal((const char **)shown->compilers, (const char **)defaults->compilers));
+    assert_string_equal(shown->user, defaults->user);
+    assert_string_equal(shown->pool, defaults->pool);
+    assert_string_equal(shown->gres, defaults->gres);
     assert_int_equal(shown->cache_mib, defaults->cache_mib);
+    assert_int_equal(shown->max_workers, defaults->max_workers);
+    assert_int_equal(shown->jobs_per_worker, defaults->jobs_per_worker);
+    assert_int_equal(shown->poll_seconds, defaults->poll_seconds);
     assert_int_equal(shown->toolkits->len, 3);
 }
 
