@@ -4,6 +4,7 @@ VERSION := 0.2.0
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules
+# Use every processor, unless the caller has chosen or `clean` would race with the other goals.
 ifeq ($(MAKELEVEL)$(filter -j% clean,$(MAKEFLAGS) $(MAKECMDGOALS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
