@@ -177,6 +177,22 @@ test('a pull request that brings back a fixed bug has suspects, and one that onl
   assert.deepEqual(ranked((await suspectsOf(repository, issue, { branch: 'stale' })).break), []);
 });
 
+test("the gate's text ends with the commits that it names, and no others", async (t) => {
+  const repository = await Repository.start(t);
+  repository.change('Break', OVERRUN);
+  await repository.night({ faultIn: 'src/fill.cu' });
+  for (const subject of ['Between', 'Base', 'Head']) {
+    repository.change(subject);
+    await repository.night({ faultIn: 'src/fill.cu' });
+  }
+  const query = { head: repository.change('Last') };
+  await repository.night({ faultIn: 'src/fill.cu' });
+  const { text } = await repository.server.request('GET', 'p/gate', { query: { ...query, format: 'text' } });
+  const [body, listed] = text.split('\nCommits').map((part) => new Set(part.match(/\b[0-9a-f]{10}\b/g)));
+  assert.ok(body.size > 0);
+  assert.deepEqual(listed, body);
+});
+
 test("an untrusted token neither reads commits' subjects nor changes an issue's owners", async (t) => {
   const repository = await Repository.start(t);
   const { server } = repository;

@@ -1,5 +1,7 @@
 #include "app/causes/cause_prose.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 static void put_commit(Prose prose, const char *lead, const json_t *commit) {
@@ -53,9 +55,21 @@ void rerun_prose(Prose prose, const json_t *rerun) {
     prose_block(prose, json_text_at(rerun, "command"));
 }
 
+json_t *commits_named_in(const char *text, const json_t *commits) {
+    json_t *named = json_array();
+    for (size_t i = 0; i < json_array_size(commits); i++) {
+        json_t *commit = json_array_get(commits, i);
+        g_autofree char *name = text_short_commit(json_text_at(commit, "commit"));
+        if (strstr(text, name))
+            json_array_append(named, commit);
+    }
+    return named;
+}
+
 void commits_prose(Prose prose, const json_t *commits) {
-    if (json_array_size(commits))
+    json_auto_t *named = commits_named_in(prose.out->str, commits);
+    if (json_array_size(named))
         prose_heading(prose, "Commits");
-    for (size_t i = 0; i < json_array_size(commits); i++)
-        prose_commit(prose, prose_item(prose), json_array_get(commits, i));
+    for (size_t i = 0; i < json_array_size(named); i++)
+        prose_commit(prose, prose_item(prose), json_array_get(named, i));
 }

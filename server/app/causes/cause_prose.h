@@ -7,5 +7,7 @@
 void suspects_prose(Prose prose, const json_t *suspects);
 /* Of rerun_json; nothing for NULL. */
 void rerun_prose(Prose prose, const json_t *rerun);
-/* Of details_mentioned_json; nothing if it is empty. */
+/* Those of details_mentioned_json that the text names. */
+json_t *commits_named_in(const char *text, const json_t *commits);
+/* Lists those that the prose has named so far, if any. */
 void commits_prose(Prose prose, const json_t *commits);

@@ -1,7 +1,6 @@
 #include "api/history/export/entry.h"
 
-#include "base/prose.h"
-#include "base/text.h"
+#include "app/causes/cause_prose.h"
 
 #include <inttypes.h>
 
@@ -15,13 +14,9 @@ int64_t comparison_count(const json_t *comparison, Change change) {
 
 char *comparison_sentence(const json_t *comparison, const char *sentence) {
     Prose prose = {g_string_new(sentence)};
-    const json_t *commits = json_object_get(comparison, "commits");
-    for (size_t i = 0; i < json_array_size(commits); i++) {
-        const json_t *commit = json_array_get(commits, i);
-        g_autofree char *name = text_short_commit(json_text_at(commit, "commit"));
-        if (strstr(sentence, name))
-            prose_commit(prose, " | ", commit);
-    }
+    json_auto_t *commits = commits_named_in(sentence, json_object_get(comparison, "commits"));
+    for (size_t i = 0; i < json_array_size(commits); i++)
+        prose_commit(prose, " | ", json_array_get(commits, i));
     return g_string_free(prose.out, false);
 }
 
