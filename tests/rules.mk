@@ -1,7 +1,8 @@
 # A unit test is one cmocka program: tests/unit/NAME_test.c, or worker_NAME_test.c to link the worker's code.
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/asan/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(patsubst %.c,build/asan/obj/%.o,$(wildcard tests/support/*.c))
-NODE_TESTS := $(wildcard tests/api/*.test.mjs tests/worker/*.test.mjs tests/ui/*.test.mjs)
+# The longest come first, so that no processor is idle at the end.
+NODE_TESTS := $(wildcard tests/ui/*.test.mjs tests/worker/*.test.mjs tests/api/*.test.mjs)
 
 $(UNIT_SUPPORT) $(UNIT_TESTS:build/asan/tests/%=build/asan/obj/tests/unit/%.o): | build/packages/test
 
@@ -12,10 +13,14 @@ build/asan/tests/%: build/asan/obj/tests/unit/%.o $(UNIT_SUPPORT) build/asan/lib
 	@mkdir -p $(@D)
 	@$(CC) $(ASAN_FLAGS) -pthread $^ $(SERVER_LIBS) -lcmocka -o $@
 
+# Most tests start from a copy of this, because running the migrations takes longer than the rest of a test.
+build/empty/warpwatch.db: build/warpwatch
+	@$(RM) -r $(@D) && mkdir -m 700 $(@D) && install -m 600 /dev/null $@ && $< regroup --data $(@D) >/dev/null
+
 .PHONY: test test-programs
-test-programs: all build/asan/warpwatch build/asan/warpwatch-worker $(UNIT_TESTS) build/packages/test
+test-programs: all build/asan/warpwatch build/asan/warpwatch-worker $(UNIT_TESTS) build/empty/warpwatch.db build/packages/test
 test: test-programs
-	@tests/run.sh $(UNIT_TESTS) $(NODE_TESTS)
+	@tests/run.sh $(NODE_TESTS) $(UNIT_TESTS)
 
 tracked = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $1))
 C_FILES = $(call tracked,'*.c' '*.h')

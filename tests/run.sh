@@ -26,8 +26,9 @@ run_one() {
     echo "$passed $failed" >>"$results/counts"
 }
 
+# One more than there are processors, because some tests mostly wait.
 for test; do
-    while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n; done
+    while (($(jobs -rp | wc -l) > $(nproc))); do wait -n; done
     run_one "$test" &
 done
 wait

@@ -19,6 +19,7 @@ test('make install', async (t) => {
 
   await t.test('gives a server that needs nothing from the checkout', async (t) => {
     const server = await startServer(t, {
+      firstStart: true,
       binary: join(stage, 'usr/bin/warpwatch'),
       args: ['--config', join(stage, 'etc/warpwatch/warpwatch.conf')],
       wrapper: ['env', '--chdir=/'],

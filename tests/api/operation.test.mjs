@@ -22,7 +22,7 @@ test('the command line explains itself', async () => {
 });
 
 test('a running server', async (t) => {
-  const server = await startServer(t, { args: ['--log-requests'] });
+  const server = await startServer(t, { firstStart: true, args: ['--log-requests'] });
   await server.upload('p', largeLog(), { test: 'private-label' });
 
   await t.test('keeps its folder private', () => {

@@ -11,10 +11,20 @@ static void assert_no_error(const GError *error) {
         fail_msg("%s", error->message);
 }
 
+static void copy_empty_database(const char *folder) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *bytes = NULL, *path = g_build_filename(folder, STORE_DATABASE, NULL);
+    size_t size;
+    if (g_file_get_contents("build/empty/" STORE_DATABASE, &bytes, &size, &error))
+        g_file_set_contents(path, bytes, (gssize)size, &error);
+    assert_no_error(error);
+}
+
 int scratch_app_setup(void **state) {
     assert_true(sodium_init() >= 0);
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = g_dir_make_tmp("warpwatch-XXXXXX", NULL);
+    copy_empty_database(folder);
     Settings *settings = g_new(Settings, 1);
     settings_set_defaults(settings);
     App *app = g_new(App, 1);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -125,9 +125,13 @@ export class Server {
   }
 }
 
-/** Starts a server that is stopped and deleted when the test `t` ends. */
-export async function startServer(t, options) {
+/**
+ * Starts a server that is stopped and deleted when the test `t` ends.
+ * It gets an empty database that is migrated already, unless this is to be its `firstStart`.
+ */
+export async function startServer(t, { firstStart = false, ...options } = {}) {
   const server = new Server(options);
+  if (!firstStart) cpSync(join(root, 'build/empty'), server.data, { recursive: true });
   t.after(async () => {
     try {
       if (server.process.signalCode !== 'SIGKILL') await server.stop();

@@ -30,7 +30,7 @@ const journeys = {
 test('the dashboard', async (t) => {
   const browser = await launchBrowser();
   t.after(() => browser.close());
-  const server = await startServer(t);
+  const server = await startServer(t, { firstStart: true });
   let adminCookies;
   let projects = 0;
 
