@@ -35,8 +35,11 @@ lint-shell: build/packages/lint
 	@shellcheck -x --check-sourced $(filter-out deploy/ci/parts/%,$(call tracked,'*.sh' .ci/run))
 # Name files to check only those: make lint-tidy TIDY=server/base/log.c
 TIDY = $(filter %.c,$(C_FILES))
+# The analyzer's steps for each function. Its default of 225000 takes six minutes on two processors.
+TIDY_STEPS = 60000
 lint-tidy: build/packages/lint build/packages/build build/packages/test
 	@printf '%s\n' $(TIDY) | xargs -P $$(nproc) -I{} \
-	    clang-tidy --quiet {} -- $(subst -Werror,,$(COMPILE_FLAGS)) -fno-caret-diagnostics -Wno-unused-variable
+	    clang-tidy --quiet {} -- $(subst -Werror,,$(COMPILE_FLAGS)) -fno-caret-diagnostics -Wno-unused-variable \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 format: build/packages/lint
 	@clang-format -i $(C_FILES)

@@ -9,7 +9,7 @@ trap 'rm -rf "$results"' EXIT
 run_one() {
     local output status passed failed start=$SECONDS
     case $1 in
-    *.mjs) output=$(timeout 600 node --test --test-reporter=tap "$1" 2>&1) ;;
+    *.mjs) output=$(timeout 600 node --test-reporter=tap "$1" 2>&1) ;;
     *) output=$(timeout 600 "$1" 2>&1) ;;
     esac
     status=$?
