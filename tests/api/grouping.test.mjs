@@ -3,20 +3,11 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { Dice } from '../support/dice.mjs';
 import { apiError, bareAssert, leak, logOf, overrun, race } from '../support/faults.mjs';
 import { root, startServer } from '../support/server.mjs';
 
-function shuffled(items, seed) {
-  let state = seed;
-  const next = () => {
-    state = (state * 48271) % 2147483647;
-    return state;
-  };
-  return items
-    .map((item) => [next(), item])
-    .sort(([a], [b]) => a - b)
-    .map(([, item]) => item);
-}
+const shuffled = (items, seed) => new Dice(seed).shuffle(items);
 
 /** Uploads [bug, log, labels] entries, and gives the bugs in each issue at the end. */
 async function bugsByIssue(server, project, uploads) {
