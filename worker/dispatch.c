@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "worker/cli.h"
-#include "worker/commands.h"
+#include "worker/command.h"
 #include "worker/connection.h"
 #include "worker/process.h"
 

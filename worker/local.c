@@ -28,6 +28,10 @@ static bool choose_job(const Sources *sources, const Options *options, Job *job,
     if (!tool_check_name_among(tool_replays, "--tool", job->tool, error) ||
         !reproducer_check_tool(reproducer, tool, error))
         return false;
+    if (options->leaks && tool != TOOL_MEMCHECK && tool != TOOL_ASAN)
+        return fail(error, ERROR_INVALID, "%s does not look for leaks: --leaks takes memcheck or asan", job->tool);
+    if (options->unused && tool != TOOL_INITCHECK)
+        return fail(error, ERROR_INVALID, "%s does not look for unused memory: --unused takes initcheck", job->tool);
     return (job->runs >= 1 && job->runs <= JOB_MAX_RUNS) ||
            fail(error, ERROR_INVALID, "--runs must be from 1 to %d", JOB_MAX_RUNS);
 }

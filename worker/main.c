@@ -121,6 +121,15 @@ static int execute(const Command *command, int argc, char **argv, GError **error
     return command->run(config, &arguments.options, error);
 }
 
+/* A message may end with a compiler's log. */
+static void print_error(GError *error) {
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(error->message), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *printable = text_printable(*line);
+        fprintf(stderr, "warpwatch-worker: %s\n", printable);
+    }
+}
+
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_IGN);
@@ -135,10 +144,8 @@ int main(int argc, char **argv) {
             continue;
         g_autoptr(GError) error = NULL;
         int status = execute(command, argc - 1, argv + 1, &error);
-        if (error) {
-            g_autofree char *message = text_printable(error->message);
-            fprintf(stderr, "warpwatch-worker: %s\n", message);
-        }
+        if (error)
+            print_error(error);
         return status;
     }
     bool asked = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, verb);

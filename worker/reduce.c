@@ -121,7 +121,8 @@ int command_reduce(const Config *config, const Options *options, GError **error)
     LocalReduction reduction = {options->output ?: ".", choose_cell(&grid)};
     stop_signals_block();
     if (!reduction.task) {
-        g_set_error(error, WW_ERROR, ERROR_INVALID, "%s shows no fault here: `replay` prints its logs", options->file);
+        g_set_error(error, WW_ERROR, ERROR_INVALID, "%s was not reproduced here: `replay` prints its logs",
+                    options->file);
         return EXIT_TROUBLE;
     }
     int spent = (int)((g_get_monotonic_time() - start) / G_USEC_PER_SEC);

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "worker/cli.h"
 #include "worker/connection.h"
-#include "worker/keeper.h"
+#include "worker/lease_holder.h"
 #include "worker/pipeline.h"
 #include "worker/process.h"
 #include "worker/reduce_job.h"
@@ -11,7 +11,7 @@ enum { POLL_SECONDS = 1, WAKE_MILLISECONDS = 100, DRAIN_PATIENCE_SECONDS = 300 }
 
 typedef struct {
     ServerConnection *connection;
-    Keeper *keeper;
+    LeaseHolder *holder;
     Pipeline *pipeline;
     const Host *host;
     GPtrArray *reductions; /* of ReduceJob: one, but for a moment after a cancel */
@@ -33,7 +33,7 @@ static bool should_retry(Worker *worker, const GError *problem) {
         worker->outage_start = g_get_monotonic_time();
     }
     /* A cluster's worker must not sit on a GPU through a long outage. */
-    if (keeper_saw_stop_signal(worker->keeper) ||
+    if (lease_holder_saw_stop_signal(worker->holder) ||
         (worker->drain && worker->outage_start < seconds_from_now(-DRAIN_PATIENCE_SECONDS)))
         return false;
     g_usleep(POLL_SECONDS * G_USEC_PER_SEC);
@@ -50,7 +50,7 @@ static GBytes *call_for_task(Worker *worker, Task *task, const char *route, cons
 }
 
 static void fetch_sources(Worker *worker, Task *task) {
-    if ((task->sources = keeper_find_sources(worker->keeper, &task->job)))
+    if ((task->sources = lease_holder_find_sources(worker->holder, &task->job)))
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = call_for_task(worker, task, "reproducer", NULL, &error);
@@ -72,7 +72,7 @@ static void start_task(Worker *worker, Task *task) {
 static int claim_jobs(Worker *worker, GError **error) {
     /* A reduction takes no replay's place, other than among the leases. */
     int room = MIN(pipeline_capacity(worker->pipeline), WORKER_MAX_JOBS - (int)worker->reductions->len);
-    Claim claim = {worker->offer, room - keeper_count(worker->keeper, JOB_REPLAY)};
+    Claim claim = {worker->offer, room - lease_holder_count(worker->holder, JOB_REPLAY)};
     if (claim.max_jobs <= 0)
         return 0;
     json_auto_t *request = claim_json(&claim);
@@ -84,7 +84,7 @@ static int claim_jobs(Worker *worker, GError **error) {
     Task *tasks[WORKER_MAX_JOBS];
     int count = MIN((int)assignment.job_count, claim.max_jobs);
     for (int i = 0; i < count; i++)
-        keeper_hold(worker->keeper, tasks[i] = task_new(&assignment.jobs[i]), assignment.lease_seconds);
+        lease_holder_add(worker->holder, tasks[i] = task_new(&assignment.jobs[i]), assignment.lease_seconds);
     for (int i = 0; i < count; i++)
         start_task(worker, tasks[i]);
     return count;
@@ -100,7 +100,7 @@ static void finish_task(Worker *worker, Task *task) {
     const ReplayResult *result = &task->result;
     g_autoptr(GError) error = NULL;
     const char *news = "given up";
-    if (task->cancelled || keeper_saw_stop_signal(worker->keeper)) {
+    if (task->cancelled || lease_holder_saw_stop_signal(worker->holder)) {
         release(worker, job->lease, NULL);
     } else {
         json_auto_t *message = result_json(result);
@@ -109,7 +109,7 @@ static void finish_task(Worker *worker, Task *task) {
     }
     log_line("%s, built by %s, under %s %s on %s: %s", job->file_name, job->toolkit, job->sanitizer_toolkit, job->tool,
              job->arch, news);
-    keeper_drop(worker->keeper, task);
+    lease_holder_drop(worker->holder, task);
     task_free(task);
 }
 
@@ -122,23 +122,23 @@ static bool finish_reductions(Worker *worker) {
         g_autoptr(Task) task = reduce_job_join(g_ptr_array_remove_index(worker->reductions, i));
         /* Unless its last message has ended the lease, this does, and the server keeps the best program that it has. */
         release(worker, task->job.lease, NULL);
-        keeper_drop(worker->keeper, task);
+        lease_holder_drop(worker->holder, task);
     }
     return worker->reductions->len < before;
 }
 
 static bool work(Worker *worker, GError **error) {
-    for (gint64 next_claim = 0; !keeper_saw_stop_signal(worker->keeper);) {
+    for (gint64 next_claim = 0; !lease_holder_saw_stop_signal(worker->holder);) {
         if (g_get_monotonic_time() >= next_claim) {
             g_autoptr(GError) problem = NULL;
             int claimed = claim_jobs(worker, &problem);
             if (should_retry(worker, problem))
                 continue;
-            if (problem && !keeper_saw_stop_signal(worker->keeper)) {
+            if (problem && !lease_holder_saw_stop_signal(worker->holder)) {
                 g_propagate_error(error, g_steal_pointer(&problem));
                 return false;
             }
-            if (worker->drain && keeper_count(worker->keeper, JOB_REPLAY) == 0 && worker->reductions->len == 0)
+            if (worker->drain && lease_holder_count(worker->holder, JOB_REPLAY) == 0 && worker->reductions->len == 0)
                 break;
             next_claim = seconds_from_now(claimed > 0 ? 0 : POLL_SECONDS);
         }
@@ -152,7 +152,7 @@ static bool work(Worker *worker, GError **error) {
 }
 
 static void release_all(Worker *worker) {
-    g_auto(GStrv) leases = keeper_drop_all(worker->keeper);
+    g_auto(GStrv) leases = lease_holder_drop_all(worker->holder);
     for (unsigned i = 0; i < worker->reductions->len; i++)
         task_free(reduce_job_join(worker->reductions->pdata[i]));
     for (char **lease = leases; *lease; lease++) {
@@ -180,12 +180,12 @@ int command_run(const Config *config, const Options *options, GError **error) {
     if (!host)
         return EXIT_TROUBLE;
     g_autoptr(Pipeline) pipeline = pipeline_new(host, error);
-    g_autoptr(Keeper) keeper = pipeline ? keeper_new(config, id, error) : NULL;
-    if (!keeper)
+    g_autoptr(LeaseHolder) holder = pipeline ? lease_holder_new(config, id, error) : NULL;
+    if (!holder)
         return EXIT_TROUBLE;
 
     g_autoptr(GPtrArray) reductions = g_ptr_array_new();
-    Worker worker = {connection, keeper, pipeline, host, reductions, host_offer(host), options->drain};
+    Worker worker = {connection, holder, pipeline, host, reductions, host_offer(host), options->drain};
     worker.offer.id = id;
     worker.offer.pool = options->pool ?: "";
     announce(config, &worker.offer);

@@ -6,6 +6,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -90,6 +91,28 @@ static void mark_uses(Sources *sources) {
     }
 }
 
+/* As in cudaStream_t, cuda::stream and --default-stream, but not in iostream; and what has streams of its own. */
+#define STREAMS "Stream|STREAM|(?<![a-z])stream|cu(da)?Graph|thrust/async|dlopen"
+#define LINKING "^(-l(?!ineinfo)|--library|-Xlinker|--linker-options|-optf|--options-file)|-Wl,|[.]so"
+
+static bool has_one_stream(const Sources *sources) {
+    const Reproducer *reproducer = sources->reproducer;
+    g_autoptr(GRegex) streams = g_regex_new(STREAMS, G_REGEX_RAW, 0, NULL);
+    if (!*reproducer->sources || *reproducer->cuda_libraries)
+        return false;
+    for (char **option = reproducer->nvcc_options; *option; option++)
+        if (g_regex_match_simple(STREAMS "|" LINKING, *option, G_REGEX_RAW, 0))
+            return false;
+    for (unsigned i = 0; i < sources->files->len; i++) {
+        const SourceFile *file = sources->files->pdata[i];
+        gsize size;
+        const char *text = g_bytes_get_data(file->content, &size) ?: "";
+        if (file->use == FOR_BUILD && g_regex_match_full(streams, text, (gssize)size, 0, 0, NULL, NULL))
+            return false;
+    }
+    return true;
+}
+
 static char *digest_files(const GPtrArray *files) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (unsigned i = 0; i < files->len; i++) {
@@ -116,6 +139,7 @@ static Sources *assemble(Reproducer *reproducer, GPtrArray *files) {
     g_ptr_array_sort(files, compare_paths);
     mark_uses(sources);
     sources->digest = digest_files(files);
+    sources->has_one_stream = has_one_stream(sources);
     return sources;
 }
 
@@ -147,13 +171,16 @@ static bool unpack_data(void *context, const char *data, size_t size, G_GNUC_UNU
     return g_byte_array_append(((Unpacking *)context)->bytes, (const guint8 *)data, size);
 }
 
+static void add_folder(GPtrArray *files, const char *path) {
+    g_autofree char *folder = g_strconcat(path, "/", NULL);
+    g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
+    source_files_add(files, folder, nothing, true);
+}
+
 static void unpack_folder(void *context, const char *path) {
     Unpacking *unpacking = context;
-    if (!*path || !g_str_has_prefix(path, unpacking->root))
-        return;
-    g_autofree char *own = g_strconcat(path + strlen(unpacking->root), "/", NULL);
-    g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
-    source_files_add(unpacking->files, own, nothing, true);
+    if (*path && g_str_has_prefix(path, unpacking->root))
+        add_folder(unpacking->files, path + strlen(unpacking->root));
 }
 
 /* What is in them brings them along. */
@@ -166,6 +193,21 @@ static void drop_filled_folders(GPtrArray *files) {
     }
 }
 
+/* A binary that was packed where the build should put its program would run if the build put none there. */
+static void drop_old_program(GPtrArray *files, const char *program) {
+    for (unsigned i = files->len; i-- > 0;) {
+        const SourceFile *file = files->pdata[i];
+        gsize size;
+        const char *start = g_bytes_get_data(file->content, &size);
+        if (!g_str_equal(file->path, program) || size < SELFMAG || memcmp(start, ELFMAG, SELFMAG) != 0)
+            continue;
+        g_ptr_array_remove_index(files, i);
+        g_autofree char *folder = g_path_get_dirname(program);
+        if (strchr(program, '/'))
+            add_folder(files, folder);
+    }
+}
+
 Sources *sources_open(const char *name, GBytes *bytes, GError **error) {
     g_autoptr(Reproducer) reproducer = reproducer_open(name, bytes, error);
     if (!reproducer)
@@ -174,11 +216,15 @@ Sources *sources_open(const char *name, GBytes *bytes, GError **error) {
     Unpacking unpacking = {files, reproducer->root};
     bool ok = bundle_walk(name, bytes, &(BundleVisitor){unpack_begin, unpack_data, unpack_folder}, &unpacking, error);
     end_file(&unpacking);
+    if (reproducer->program)
+        drop_old_program(files, path_in_archive(reproducer->program));
     drop_filled_folders(files);
     return ok ? assemble(g_steal_pointer(&reproducer), g_steal_pointer(&files)) : NULL;
 }
 
 Sources *sources_open_file(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail_null(error, ERROR_INVALID, "%s is a folder: pack it with tar or zip", path);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
     if (!file)
         return NULL;

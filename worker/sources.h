@@ -15,8 +15,9 @@ typedef struct {
 
 typedef struct {
     Reproducer *reproducer;
-    GPtrArray *files; /* of SourceFile, by path, without the manifest */
-    char *digest;     /* of the files for the build */
+    GPtrArray *files;    /* of SourceFile, by path, without the manifest */
+    char *digest;        /* of the files for the build */
+    bool has_one_stream; /* nothing in it can give the GPU work in any but the default stream */
 } Sources;
 
 /* `name` and `bytes` are as for reproducer_open. */

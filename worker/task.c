@@ -3,15 +3,16 @@
 #include "base/embedded.h"
 #include "replay/tool_choice.h"
 #include "replay/verdict.h"
-#include "worker/commands.h"
+#include "worker/build_command.h"
 #include "worker/process.h"
+#include "worker/run_command.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
 enum { CHECK_LOG_BYTES = 128 << 10 }; /* of a canary or a control run */
 
-static const char *keep(Task *task, const char *text) {
+static const char *own_text(Task *task, const char *text) {
     return text ? g_string_chunk_insert(task->texts, text) : NULL;
 }
 
@@ -24,9 +25,9 @@ Task *task_new(const Job *job) {
     const char **texts[] = {&task->job.lease,   &task->job.file_name,         &task->job.file_digest,  &task->job.arch,
                             &task->job.toolkit, &task->job.sanitizer_toolkit, &task->job.good_toolkit, &task->job.tool};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = keep(task, *texts[i]);
+        *texts[i] = own_text(task, *texts[i]);
     for (const char **option = task->job.options; *option; option++)
-        *option = keep(task, *option);
+        *option = own_text(task, *option);
     task->goal = job->goal ? goal_read(job->goal) : NULL;
     task->job.goal = NULL;
     task->tool = tool_named(job->tool);
@@ -70,7 +71,7 @@ bool task_fail(Task *task, ResultStatus status, const char *format, ...) {
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     task->result.status = status;
-    task->result.reason = keep(task, reason);
+    task->result.reason = own_text(task, reason);
     return false;
 }
 
@@ -93,7 +94,7 @@ static bool check_gpu(Task *task, const Gpu *gpu) {
 
 static RunSetup run_setup(const Task *task, const Host *host) {
     return (RunSetup){task->sources->reproducer, &task->job,    task->toolkit, task->sanitizer,
-                      host->driver_folder,       task->goes_on, task->check};
+                      host->driver_folder,       task->goes_on, task->check,   task->sources->has_one_stream};
 }
 
 bool task_plan(Task *task, const Host *host) {
@@ -122,9 +123,9 @@ bool task_plan(Task *task, const Host *host) {
     g_autofree char *run = run_command(&setup);
     bool needs_control = task->rank != TASK_CANARY && gpu && task->tool != TOOL_MEMCHECK;
     g_autofree char *control = needs_control ? control_command(&setup) : NULL;
-    result->build_command = keep(task, build);
-    result->run_command = keep(task, run);
-    result->control_command = keep(task, control);
+    result->build_command = own_text(task, build);
+    result->run_command = own_text(task, run);
+    result->control_command = own_text(task, control);
     return true;
 }
 
@@ -175,7 +176,7 @@ static bool compile(Task *task, const Host *host) {
     g_autoptr(GError) error = NULL;
     if (!sandbox_run(host->sandbox, &call, &built, &error))
         return task_fail(task, RESULT_ERROR, "%s", error->message);
-    task->result.build_log = keep(task, built.output);
+    task->result.build_log = own_text(task, built.output);
     task->build_log_is_cut = built.output_is_cut;
     task->build_milliseconds = built.milliseconds;
     if (sandbox_succeeded(&built))
@@ -197,7 +198,7 @@ static bool compile(Task *task, const Host *host) {
 static bool build_once(Task *task, const Host *host, Cache *cache, const char *key) {
     g_autofree char *log = NULL, *path = NULL;
     if ((task->files = cache_open(cache, key, &log)) >= 0) {
-        task->result.build_log = keep(task, log);
+        task->result.build_log = own_text(task, log);
         task->result.build_cached = true;
         return true;
     }
@@ -245,13 +246,13 @@ static ProgramRun run_once(Task *task, const Host *host, SandboxCall call, char 
         task_fail(task, RESULT_ERROR, "%s", error->message);
         return (ProgramRun){0};
     }
-    return (ProgramRun){.log = keep(task, ran.log),
+    return (ProgramRun){.log = own_text(task, ran.log),
                         .exit_code = ran.exit_code,
                         .timed_out = ran.timed_out,
                         .stopped = ran.stopped,
                         .cut = ran.log_is_cut,
                         .milliseconds = ran.milliseconds,
-                        .output = keep(task, ran.output)};
+                        .output = own_text(task, ran.output)};
 }
 
 /* An earlier fault may have ended the run before the issue's. If going on past it finds that, all runs do so. */
@@ -267,14 +268,22 @@ static ProgramRun run_first(Task *task, const Host *host, SandboxCall call, size
         return further.log ? run : further;
     RunSetup setup = run_setup(task, host);
     g_autofree char *command = run_command(&setup);
-    task->result.run_command = keep(task, command);
+    task->result.run_command = own_text(task, command);
     return further;
+}
+
+static bool runs_found_nothing(const Task *task) {
+    g_autoptr(Goal) nothing = goal_new();
+    for (unsigned i = 0; i < task->result.run_count; i++)
+        if (verdict_of_run(&task->result.runs[i], task->tool, nothing) == RUN_OTHER_FINDING)
+            return false;
+    return true;
 }
 
 static void run_all(Task *task, const Host *host, SandboxCall call) {
     ReplayResult *result = &task->result;
     size_t bytes = task->rank == TASK_CANARY ? CHECK_LOG_BYTES : RUN_LOGS_MAX_BYTES / task->job.runs;
-    bool looks_clean = true, has_all_runs = (int)result->run_count == task->job.runs;
+    bool has_all_runs = (int)result->run_count == task->job.runs;
     while ((int)result->run_count < task->job.runs) {
         ProgramRun run =
             result->run_count ? run_once(task, host, call, run_command, bytes) : run_first(task, host, call, bytes);
@@ -283,9 +292,8 @@ static void run_all(Task *task, const Host *host, SandboxCall call) {
         result->runs[result->run_count++] = run;
         if (run.timed_out || run.stopped)
             return;
-        looks_clean &= strstr(run.log, " SUMMARY: 0 ") != NULL;
     }
-    if (result->control_command && (task->rank == TASK_TRIAL ? has_all_runs : looks_clean))
+    if (result->control_command && (task->rank == TASK_TRIAL ? has_all_runs : runs_found_nothing(task)))
         result->control = run_once(task, host, call, control_command, CHECK_LOG_BYTES);
 }
 
@@ -330,8 +338,8 @@ void task_add_canary(Task *task, const Task *canary) {
     const ReplayResult *shown = &canary->result;
     if (shown->run_count) {
         task->result.canary = shown->runs[0];
-        task->result.canary.log = keep(task, shown->runs[0].log);
-        task->result.canary.output = keep(task, shown->runs[0].output);
+        task->result.canary.log = own_text(task, shown->runs[0].log);
+        task->result.canary.output = own_text(task, shown->runs[0].output);
     }
     if (task->result.status != RESULT_BUILD_FAILED || shown->status != RESULT_BUILD_FAILED)
         return;

@@ -33,12 +33,21 @@ static bool contradicts_summary(const char *log, const Report *report) {
     return false;
 }
 
+static bool has_record_of(const char *output, Tool tool) {
+    g_autoptr(Report) report = parse(output, &(RunFacts){.tool = tool});
+    for (unsigned i = 0; i < report->findings->len; i++)
+        if (((const Finding *)report->findings->pdata[i])->tool == tool)
+            return true;
+    return false;
+}
+
 RunFindings run_findings_read(const ProgramRun *run, Tool tool) {
     RunFacts facts = {.has_exit_code = true, .exit_code = run->exit_code, .tool = tool};
     RunFindings read = {.report = parse(run->log, &facts), .findings = g_ptr_array_new()};
     read.is_forged = tool_is_gpu(tool) && contradicts_summary(run->log, read.report);
     if (read.is_forged)
         return read;
+    read.has_stray_record = run->output && !tool_is_gpu(tool) && has_record_of(run->output, tool);
     /* The sanitizer says that an assert failed. The driver says which, through the program's own standard error. */
     if (run->output && saw_an_assert(read.report))
         read.output = parse(run->output, &facts);

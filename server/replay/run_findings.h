@@ -12,6 +12,8 @@ typedef struct {
     GPtrArray *findings;
     /* The log has an error, and yet the sanitizer's summary says that it found none. Then no record counts. */
     bool is_forged;
+    /* A host tool's record is in the output. A child that was given a new environment writes there, not to the log. */
+    bool has_stray_record;
 } RunFindings;
 
 RunFindings run_findings_read(const ProgramRun *run, Tool tool);

@@ -12,8 +12,9 @@ check() {
     local grid
     grid=$(cat)
     local cells='[.cells[] | "\(.environment // .toolkit) \(.verdict) \(.hits)/\(.runs)"] | join(", ")'
-    if jq -e "def verdicts: [.cells[].verdict]; def only(v): verdicts | length > 1 and unique == [v]; $2" \
-        <<<"$grid" >/dev/null; then
+    if [[ $grid ]] &&
+        jq -e "def verdicts: [.cells[].verdict]; def only(v): verdicts | length > 1 and unique == [v]; $2" \
+            <<<"$grid" >/dev/null; then
         printf 'ok   %-26s %s\n' "$1" "$(jq -r "$cells" <<<"$grid")"
         passed=$((passed + 1))
     else

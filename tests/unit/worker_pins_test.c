@@ -39,12 +39,13 @@ static char *pinned_words(const char *code, Tool tool, const char *log_pattern) 
     }
     g_autoptr(Goal) anything = goal_new();
     goal_add(anything, (Fault){0}, &(Expectation){0});
-    g_autoptr(Keep) keep = keep_new((BuiltProgram){outline, printed}, &(ProgramRun){log->str}, tool, anything);
-    assert_non_null(keep);
-    g_autoptr(GHashTable) pinned = anchors_find(pool, tokens, keep).pinned;
+    g_autoptr(KeptFault) kept =
+        kept_fault_new((BuiltProgram){outline, printed}, &(ProgramRun){log->str}, tool, anything);
+    assert_non_null(kept);
+    g_autoptr(GHashTable) pinned = anchors_find(pool, tokens, kept).pinned;
     GString *words = g_string_new(NULL);
     for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++)
-        if (token->kind != TOKEN_MARK && id_set_has(pinned, token) && !id_set_has(keep_fault_tokens(keep), token))
+        if (token->kind != TOKEN_MARK && id_set_has(pinned, token) && !id_set_has(kept_fault_tokens(kept), token))
             g_string_append_printf(words, "%s ", token->text);
     return g_strchomp(g_string_free(words, false));
 }

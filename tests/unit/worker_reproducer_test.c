@@ -1,5 +1,6 @@
 #include "protocol/reproducer.h"
-#include "worker/commands.h"
+#include "worker/build_command.h"
+#include "worker/run_command.h"
 #include "worker/sources.h"
 
 #include <archive.h>
@@ -230,6 +231,29 @@ static void a_host_build_links_only_what_the_manifest_names(G_GNUC_UNUSED void *
     assert_true(g_str_has_suffix(build, " -o reproducer.out -lz"));
 }
 
+static bool has_one_stream(const char *code, const char *manifest) {
+    g_autoptr(GBytes) bytes = pack("a.tar", MEMBERS({"a.cu", "#include <iostream>\n#include \"b.def\""},
+                                                    {"b.def", code}, {MANIFEST_NAME, manifest}));
+    g_autoptr(Sources) sources = sources_open("a.tar", bytes, NULL);
+    return sources->has_one_stream;
+}
+
+static void only_a_program_with_one_stream_gets_one_work_queue(G_GNUC_UNUSED void **state) {
+    assert_true(has_one_stream("fill<<<1, 1>>>();", "{\"nvcc_options\": [\"-O3\"]}"));
+    assert_false(has_one_stream("cudaStreamCreate(&s);", "{}"));
+    assert_false(has_one_stream("cuda::stream s;", "{}"));
+    assert_false(has_one_stream("cudaGraphLaunch(g, 0);", "{}"));
+    assert_false(has_one_stream("", "{\"nvcc_options\": [\"--default-stream=per-thread\"]}"));
+    assert_false(has_one_stream("", "{\"nvcc_options\": [\"-lnccl\"]}"));
+    assert_false(has_one_stream("", "{\"libraries\": [\"cusolver\"]}"));
+    assert_false(has_one_stream("", "{\"build\": \"make\", \"program\": \"a\"}"));
+
+    g_autoptr(Reproducer) reproducer = open_text("a.cu", "int main() {}");
+    g_autofree char *run = run_command(
+        &(RunSetup){reproducer, &(Job){.tool = "memcheck"}, &old_toolkit, &old_toolkit, .has_one_stream = true});
+    assert_true(g_str_has_prefix(run, "CUDA_DEVICE_MAX_CONNECTIONS=1 "));
+}
+
 static void assert_built_from(const Member *members, const char *expected) {
     g_autoptr(GBytes) bytes = pack("a.tar", members);
     g_autoptr(Sources) sources = sources_open("a.tar", bytes, NULL);
@@ -272,6 +296,7 @@ int main(void) {
         cmocka_unit_test(a_bad_upload_is_refused),
         cmocka_unit_test(a_bad_manifest_names_its_fault),
         cmocka_unit_test(commands_follow_the_manifest),
+        cmocka_unit_test(only_a_program_with_one_stream_gets_one_work_queue),
         cmocka_unit_test(options_are_spelt_as_each_sanitizer_wants),
         cmocka_unit_test(a_literal_opens_no_comment),
         cmocka_unit_test(a_host_build_links_only_what_the_manifest_names),

@@ -93,7 +93,57 @@ sandboxTest('a build that names its own compiler never passes for clean', async 
     return (await host.replayFile(archive))[0].verdict;
   };
   assert.equal(await verdictOf('make'), 'reproduced');
-  assert.equal(await verdictOf('gcc ledger.c -o app'), 'build-failed');
+  for (const build of [
+    'gcc ledger.c -o app',
+    'gcc -c ledger.c && $CC ledger.o -o app',
+    '$CC -c ledger.c && gcc ledger.c -o app',
+  ])
+    assert.equal(await verdictOf(build), 'build-failed', build);
+});
+
+sandboxTest('a binary that was packed is not taken for what the build should have made', async (t) => {
+  const host = plainHost(t);
+  const replay = async (build) => {
+    const manifest = JSON.stringify({ build, program: './bin/app' });
+    const files = { 'reproducer.json': manifest, 'ledger.c': LEDGER, 'bin/app': readFileSync('/bin/true') };
+    return (await host.replayFile(await host.pack(files)))[0];
+  };
+  assert.equal((await replay('$CC ledger.c -o bin/app')).verdict, 'reproduced');
+  const { verdict, result } = await replay('$CC ledger.c -o other');
+  assert.deepEqual([verdict, /did not make the file/.test(result.build_log)], ['build-failed', true]);
+});
+
+sandboxTest("a manifest's flags don't turn the tool off", async (t) => {
+  const host = plainHost(t);
+  const manifest = JSON.stringify({ compiler_options: ['-fno-sanitize=all'] });
+  const [cell] = await host.replayFile(await host.pack({ 'reproducer.json': manifest, 'ledger.c': LEDGER }));
+  assert.equal(cell.verdict, 'reproduced');
+});
+
+sandboxTest('a fault in a child that lost its environment is not taken for a clean run', async (t) => {
+  const host = plainHost(t);
+  const source = `#include <stdlib.h>
+int main(int n, char **v) {
+  if (n == 1) return system("env -i setarch -R ./reproducer.out child") < 0;
+  return ((char *)malloc(n))[n];
+}\n`;
+  const [{ verdict, reason }] = await host.replayFile(host.write('case.c', source));
+  assert.deepEqual([verdict, /in the program's output/.test(reason)], ['error', true]);
+});
+
+sandboxTest('what the command line cannot do is refused with its cause', async (t) => {
+  const host = plainHost(t);
+  const file = host.write('broken.c', 'int main() { return missing; }\n');
+  for (const [words, message] of [
+    [['replay', '--tool', 'ubsan', '--leaks', file], /ubsan does not look for leaks/],
+    [['replay', '--unused', '--tool', 'asan', file], /asan does not look for unused memory/],
+    [['replay', dirname(file)], /is a folder/],
+    [['reduce', '-o', dirname(file), file], /^warpwatch-worker: \S+: error: .missing. undeclared/m],
+  ]) {
+    const { status, stderr } = await host.command(...words);
+    assert.equal(status, 2);
+    assert.match(stderr, message);
+  }
 });
 
 sandboxTest("ASan in a program's own flags does not hide what UBSan finds", async (t) => {

@@ -109,15 +109,15 @@ static void pin_barriers_around(const Outline *outline, int token, GHashTable *p
     pin_words(outline, before, after + 1, BARRIERS, pins);
 }
 
-static GHashTable *pin_fault(const Symbols *original, const Keep *keep) {
+static GHashTable *pin_fault(const Symbols *original, const KeptFault *kept) {
     const Outline *outline = original->outline;
-    const Fault *fault = keep_fault(keep);
+    const Fault *fault = kept_fault_get(kept);
     /* What decides whether a call is made does not make the call wrong. */
     bool is_access = !fault->api && !fault_is(fault, KIND_LEAK) && !fault_is(fault, KIND_UNUSED_MEMORY);
     GHashTable *pins = g_hash_table_new(NULL, NULL);
     int earlier = NONE, statements = 0;
     for (int at = 0; at < outline->token_count; at++) {
-        if (!id_set_has(keep_fault_tokens(keep), &outline->tokens[at]))
+        if (!id_set_has(kept_fault_tokens(kept), &outline->tokens[at]))
             continue;
         id_set_add(pins, outline, at, at + 1);
         int statement = outline->node_of[at], function = node_function(outline, statement);
@@ -148,11 +148,12 @@ static void pin_allocations(const Program *program, GHashTable *pins) {
             pin_words(outline, at, at + 1, ALLOCATIONS, pins);
 }
 
-Anchors anchors_find(TokenPool *pool, GArray *original, const Keep *keep) {
-    Anchors anchors = {keep_fault_tokens(keep), keep_stack_tokens(keep), fault_is(keep_fault(keep), KIND_API_ERROR)};
+Anchors anchors_find(TokenPool *pool, GArray *original, const KeptFault *kept) {
+    Anchors anchors = {kept_fault_tokens(kept), kept_fault_stack_tokens(kept),
+                       fault_is(kept_fault_get(kept), KIND_API_ERROR)};
     g_autoptr(Program) program = program_new(pool, original, anchors);
-    anchors.pinned = pin_fault(program->symbols, keep);
-    if (fault_is(keep_fault(keep), KIND_RACE))
+    anchors.pinned = pin_fault(program->symbols, kept);
+    if (fault_is(kept_fault_get(kept), KIND_RACE))
         pin_locks(program, anchors.pinned);
     if (anchors.keeps_values)
         pin_allocations(program, anchors.pinned);

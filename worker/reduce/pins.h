@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "worker/reduce/keep.h"
+#include "worker/reduce/kept_fault.h"
 #include "worker/reduce/program.h"
 
-/* The caller frees `pinned`. The other set is the Keep's. */
-Anchors anchors_find(TokenPool *pool, GArray *original, const Keep *keep);
+/* The caller frees `pinned`. The other set is the KeptFault's. */
+Anchors anchors_find(TokenPool *pool, GArray *original, const KeptFault *kept);

@@ -275,14 +275,14 @@ static bool prepare(Reduction *reduction, GError **error) {
                     reduction->original.tokens, MAX_TOKENS);
     if (!(reduction->best = trials_start(reduction->trials, &layout, error)))
         return false;
-    reduction->anchors = anchors_find(reduction->pool, layout.tokens, trials_keep(reduction->trials));
+    reduction->anchors = anchors_find(reduction->pool, layout.tokens, trials_kept_fault(reduction->trials));
     reduction->planner = planner_new();
     return true;
 }
 
-static ReductionEnd cut_down(Reduction *reduction) {
+static ReductionEnd cut_down(Reduction *reduction, GError **error) {
     simplify_layout(reduction);
-    bool adds_waits = keep_fault(trials_keep(reduction->trials))->kernel;
+    bool adds_waits = kept_fault_get(trials_kept_fault(reduction->trials))->kernel;
     do {
         open_pass(reduction, adds_waits);
         adds_waits = false;
@@ -292,7 +292,12 @@ static ReductionEnd cut_down(Reduction *reduction) {
                 simplify_layout(reduction);
         simplify_layout(reduction);
     } while (may_go_on(reduction) && planner_next_pass(reduction->planner));
-    return may_go_on(reduction) ? REDUCTION_MINIMAL : REDUCTION_OUT_OF_TIME;
+    if (!may_go_on(reduction))
+        return REDUCTION_OUT_OF_TIME;
+    const char *trouble = trials_trouble(reduction->trials);
+    if (trouble)
+        g_set_error(error, WW_ERROR, ERROR_INTERNAL, "The worker could not try every cut: %s.", trouble);
+    return trouble ? REDUCTION_FAILED : REDUCTION_MINIMAL;
 }
 
 void reduce(const ReduceRequest *request) {
@@ -302,7 +307,7 @@ void reduce(const ReduceRequest *request) {
     reduction.trials = trials_new(
         (TrialSetup){request->host, request->pipeline, request->task, reduction.pool, may_go_on, &reduction});
     g_autoptr(GError) error = NULL;
-    ReductionEnd end = prepare(&reduction, &error) ? cut_down(&reduction) : REDUCTION_FAILED;
+    ReductionEnd end = prepare(&reduction, &error) ? cut_down(&reduction, &error) : REDUCTION_FAILED;
     if (is_wanted(&reduction))
         report(&reduction, (ReductionProgress){end, error ? error->message : NULL},
                reduction.best && !reduction.has_sent_program);

@@ -11,7 +11,8 @@
  *   - Each candidate makes as many cuts as leave it an even chance, and a failure halves the suspects (planner.h).
  *
  * The work goes in rounds. A round builds several candidates at once from the same program, runs those that compile,
- * and joins the cuts of all that kept the fault (keep.h) into the next round's program, which that round confirms.
+ * and joins the cuts of all that kept the fault (kept_fault.h) into the next round's program, which that round
+ * confirms.
  */
 #pragma once
 

@@ -18,11 +18,12 @@ struct Trials {
     GAsyncQueue *returned;
     GHashTable *no_marks;
     GHashTable *lost; /* the digests of the candidates that lost the fault */
+    char *trouble;
     int builds, runs;
     int build_milliseconds, run_milliseconds; /* the latest of each */
 
     /* From the original. */
-    Keep *keep;
+    KeptFault *kept;
     bool goes_on, fills_locals, needs_control;
     int runs_each, hits_wanted, run_seconds;
 
@@ -47,12 +48,17 @@ void trials_free(Trials *trials) {
     g_hash_table_unref(trials->no_marks);
     g_hash_table_unref(trials->lost);
     g_clear_pointer(&trials->warnings, g_hash_table_unref);
-    keep_free(trials->keep);
+    kept_fault_free(trials->kept);
+    g_free(trials->trouble);
     g_free(trials);
 }
 
-const Keep *trials_keep(const Trials *trials) {
-    return trials->keep;
+const KeptFault *trials_kept_fault(const Trials *trials) {
+    return trials->kept;
+}
+
+const char *trials_trouble(const Trials *trials) {
+    return trials->trouble;
 }
 
 void trials_count(const Trials *trials, ReductionProgress *progress) {
@@ -75,7 +81,7 @@ Candidate *trials_candidate(const Trials *trials, const Layout *layout) {
     candidate->layout = layout_with(layout, layout->tokens);
     candidate->outline = outline_new(trials->setup.pool, layout->tokens);
     candidate->printed =
-        print_program(candidate->outline, trials->keep ? keep_fault_tokens(trials->keep) : trials->no_marks);
+        print_program(candidate->outline, trials->kept ? kept_fault_tokens(trials->kept) : trials->no_marks);
     candidate->sources = layout_sources(layout, candidate->printed, &candidate->refusal);
     return candidate;
 }
@@ -110,7 +116,7 @@ static void allow_warnings_of(Trials *trials, const Task *task) {
 void trials_follow(Trials *trials, const Candidate *candidate) {
     allow_warnings_of(trials, candidate->task);
     for (unsigned i = 0; i < candidate->task->result.run_count; i++)
-        keep_follow(trials->keep, as_built(candidate), &candidate->task->result.runs[i]);
+        kept_fault_follow(trials->kept, as_built(candidate), &candidate->task->result.runs[i]);
 }
 
 static void submit(Trials *trials, Candidate *candidate, Task *task) {
@@ -135,7 +141,7 @@ static Task *new_task(const Trials *trials, const Candidate *candidate, const ch
     job.toolkit = job.sanitizer_toolkit = toolkit;
     job.runs = trials->runs_each;
     /* Only the original has to find out whether to go on past an earlier fault. */
-    json_auto_t *goal = job.goal = trials->keep ? NULL : goal_json(trials->setup.task->goal);
+    json_auto_t *goal = job.goal = candidate->is_original ? goal_json(trials->setup.task->goal) : NULL;
     Task *task = task_new(&job);
     make_trial(trials, candidate, task);
     task->check = trials->setup.task->check;
@@ -184,7 +190,7 @@ static bool built_well(Trials *trials, const Candidate *candidate) {
     if (!candidate->task->is_built || (candidate->good_task && !candidate->good_task->is_built))
         return false;
     trials->build_milliseconds = candidate->task->build_milliseconds;
-    if (!trials->keep)
+    if (candidate->is_original)
         allow_warnings_of(trials, candidate->task);
     g_autoptr(GHashTable) warnings = warnings_read(candidate->task->result.build_log);
     return !trials->warnings || !warnings_exceed(warnings, trials->warnings);
@@ -194,17 +200,17 @@ static int count_hits(const Trials *trials, const Candidate *candidate) {
     const ReplayResult *result = &candidate->task->result;
     int hits = 0;
     for (unsigned i = 0; i < result->run_count; i++)
-        hits += keep_holds(trials->keep, as_built(candidate), &result->runs[i]);
+        hits += kept_fault_holds(trials->kept, as_built(candidate), &result->runs[i]);
     return hits;
 }
 
 static bool learn_from_original(Trials *trials, const Candidate *original) {
     const Task *task = original->task;
-    for (unsigned i = 0; !trials->keep && i < task->result.run_count; i++) {
-        trials->keep = keep_new(as_built(original), &task->result.runs[i], task->tool, trials->setup.task->goal);
+    for (unsigned i = 0; !trials->kept && i < task->result.run_count; i++) {
+        trials->kept = kept_fault_new(as_built(original), &task->result.runs[i], task->tool, trials->setup.task->goal);
         trials->run_seconds = 2 + SLOWDOWN * task->result.runs[i].milliseconds / 1000;
     }
-    if (!trials->keep)
+    if (!trials->kept)
         return false;
     trials->goes_on = task->goes_on;
     trials->needs_control = task->tool != TOOL_MEMCHECK && task->tool != TOOL_ASAN;
@@ -215,7 +221,7 @@ static bool learn_from_original(Trials *trials, const Candidate *original) {
 
 static bool ran_well(Trials *trials, const Candidate *candidate) {
     trials->run_milliseconds = candidate->task->result.runs[0].milliseconds;
-    return trials->keep ? count_hits(trials, candidate) >= trials->hits_wanted : learn_from_original(trials, candidate);
+    return trials->kept ? count_hits(trials, candidate) >= trials->hits_wanted : learn_from_original(trials, candidate);
 }
 
 static bool is_clean(const Trials *trials, const Task *task) {
@@ -228,7 +234,7 @@ static bool is_clean(const Trials *trials, const Task *task) {
 static bool control_is_clean(const Candidate *candidate) {
     const Task *asan = candidate->asan_task;
     const ProgramRun *control = asan ? &asan->result.runs[0] : &candidate->task->result.control;
-    if (!control->log)
+    if (!control->log || control->timed_out || control->stopped || control->cut)
         return false;
     g_auto(RunFindings) read = run_findings_read(control, asan ? TOOL_ASAN : TOOL_MEMCHECK);
     return read.findings->len == 0;
@@ -236,10 +242,9 @@ static bool control_is_clean(const Candidate *candidate) {
 
 /* If the original fails a step of the control, there is nothing to hold the others to. */
 static bool passed_control(Trials *trials, const Candidate *candidate, bool has_passed) {
-    bool is_original = candidate->task->goal;
-    if (is_original && !has_passed)
+    if (candidate->is_original && !has_passed)
         trials->needs_control = false;
-    return has_passed || is_original;
+    return has_passed || candidate->is_original;
 }
 
 static bool passed_stage(Trials *trials, const Candidate *candidate) {
@@ -269,6 +274,15 @@ static TrialState next_stage(const Trials *trials, const Candidate *candidate) {
     return needs_build ? TRIAL_BUILDING_CONTROL : TRIAL_RUNNING_CONTROL;
 }
 
+/* A failure of the worker's own, which says nothing of the candidate. */
+static const char *worker_trouble(const Candidate *candidate) {
+    const Task *tasks[] = {candidate->task, candidate->good_task, candidate->asan_task};
+    for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
+        if (tasks[i] && tasks[i]->result.status == RESULT_ERROR)
+            return tasks[i]->result.reason;
+    return NULL;
+}
+
 /* Once all of its tasks are back. */
 static void advance(Trials *trials, Candidate *candidate) {
     if (candidate->task->cancelled) {
@@ -277,8 +291,11 @@ static void advance(Trials *trials, Candidate *candidate) {
     }
     if (!passed_stage(trials, candidate)) {
         candidate->state = TRIAL_LOST;
-        if (trials->keep)
+        const char *trouble = worker_trouble(candidate);
+        if (!trouble && !candidate->is_original)
             g_hash_table_add(trials->lost, digest_of(candidate));
+        else if (!candidate->is_original && !trials->trouble)
+            trials->trouble = g_strdup(trouble);
         return;
     }
     candidate->state = next_stage(trials, candidate);
@@ -334,7 +351,7 @@ static void explain_failure(const Trials *trials, const Candidate *original, GEr
     else if (failed->result.reason)
         g_set_error(error, WW_ERROR, ERROR_INVALID, "It did not run with %s: %s.\n%.1000s", failed->job.toolkit,
                     failed->result.reason, failed->result.build_log ?: "");
-    else if (trials->keep)
+    else if (trials->kept)
         g_set_error(error, WW_ERROR, ERROR_INVALID, "It no longer runs clean with %s.",
                     job->good_toolkit ?: job->toolkit);
     else
@@ -355,6 +372,7 @@ Candidate *trials_start(Trials *trials, const Layout *original, GError **error) 
         trials->fills_locals = attempts[i].fills_locals;
         trials->runs_each = attempts[i].runs;
         g_autoptr(Candidate) candidate = trials_candidate(trials, original);
+        candidate->is_original = true;
         g_autoptr(GPtrArray) one = g_ptr_array_new();
         g_ptr_array_add(one, candidate);
         trials_run(trials, one);
@@ -366,7 +384,6 @@ Candidate *trials_start(Trials *trials, const Layout *original, GError **error) 
             explain_failure(trials, candidate, error);
             return NULL;
         }
-        g_clear_pointer(&trials->keep, keep_free);
-        g_hash_table_remove_all(trials->lost);
+        g_clear_pointer(&trials->kept, kept_fault_free);
     }
 }

@@ -7,7 +7,7 @@
 
 #include "protocol/reduction.h"
 #include "worker/pipeline.h"
-#include "worker/reduce/keep.h"
+#include "worker/reduce/kept_fault.h"
 #include "worker/reduce/layout.h"
 
 typedef enum {
@@ -29,7 +29,8 @@ typedef struct {
     GError *refusal;        /* why it has no `sources` */
     Task *task, *good_task; /* the second only if the job has a good toolkit */
     Task *asan_task;        /* from TRIAL_BUILDING_CONTROL on */
-    bool only_runs;         /* it is there for its output, and is lost once it has run */
+    bool is_original;
+    bool only_runs; /* it is there for its output, and is lost once it has run */
     TrialState state;
     int pending; /* tasks in the pipeline */
 } Candidate;
@@ -56,13 +57,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trials, trials_free)
 
 /* Runs the original, from which it learns what to keep. NULL with an error that says why it can't be reduced. */
 Candidate *trials_start(Trials *trials, const Layout *original, GError **error);
-const Keep *trials_keep(const Trials *trials);
-/* For a candidate that becomes the best: keep_follow, and from now on only its warnings are allowed. */
+const KeptFault *trials_kept_fault(const Trials *trials);
+/* For a candidate that becomes the best: kept_fault_follow, and from now on only its warnings are allowed. */
 void trials_follow(Trials *trials, const Candidate *candidate);
 
 Candidate *trials_candidate(const Trials *trials, const Layout *layout);
 /* Returns once each Candidate is kept, lost or unfinished. */
 void trials_run(Trials *trials, const GPtrArray *candidates);
+
+/* The first failure of the worker's own that kept a candidate from being tried, or NULL. */
+const char *trials_trouble(const Trials *trials);
 
 /* How many candidates at once keep the builders and the GPU busy. */
 int trials_width(const Trials *trials);

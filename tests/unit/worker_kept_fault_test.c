@@ -1,5 +1,5 @@
 /* What a reduction must keep of a fault, judged on logs. */
-#include "worker/reduce/keep.h"
+#include "worker/reduce/kept_fault.h"
 #include "worker/reduce/warnings.h"
 
 #include <setjmp.h>
@@ -25,26 +25,26 @@ static GString *log_with_call_at(const LibraryCase *library, int line) {
     return log;
 }
 
-static Keep *keep_of(char *log) {
+static KeptFault *keep_of(char *log) {
     g_autoptr(Goal) anything = goal_new();
     goal_add(anything, (Fault){0}, &(Expectation){0});
-    Keep *keep = keep_new(program, &(ProgramRun){log}, TOOL_MEMCHECK, anything);
-    assert_non_null(keep);
-    return keep;
+    KeptFault *kept = kept_fault_new(program, &(ProgramRun){log}, TOOL_MEMCHECK, anything);
+    assert_non_null(kept);
+    return kept;
 }
 
 static void check_library(const LibraryCase *library) {
     g_autoptr(GString) log = log_with_call_at(library, CALL_LINE);
-    g_autoptr(Keep) keep = keep_of(log->str);
+    g_autoptr(KeptFault) kept = keep_of(log->str);
     const Token *call = &program.outline->tokens[printed_statement(program.printed, "reduced.cu", CALL_LINE).first];
     assert_string_equal(call->text, "call_library");
-    assert_true(id_set_has(keep_fault_tokens(keep), call));
-    assert_true(keep_holds(keep, program, &(ProgramRun){log->str}));
+    assert_true(id_set_has(kept_fault_tokens(kept), call));
+    assert_true(kept_fault_holds(kept, program, &(ProgramRun){log->str}));
 
     g_autoptr(GString) other_call = log_with_call_at(library, OTHER_CALL_LINE);
-    assert_false(keep_holds(keep, program, &(ProgramRun){other_call->str}));
+    assert_false(kept_fault_holds(kept, program, &(ProgramRun){other_call->str}));
     assert_true(g_string_replace(log, library->allocation_size, "of size 8 bytes", 0));
-    assert_false(keep_holds(keep, program, &(ProgramRun){log->str}));
+    assert_false(kept_fault_holds(kept, program, &(ProgramRun){log->str}));
 }
 
 static void the_call_stands_for_a_librarys_kernel(G_GNUC_UNUSED void **state) {
@@ -81,8 +81,8 @@ static char *log_of(Overrun overrun) {
 
 static bool keeps(Overrun original, Overrun candidate) {
     g_autofree char *original_log = log_of(original), *candidate_log = log_of(candidate);
-    g_autoptr(Keep) keep = keep_of(original_log);
-    return keep_holds(keep, program, &(ProgramRun){candidate_log});
+    g_autoptr(KeptFault) kept = keep_of(original_log);
+    return kept_fault_holds(kept, program, &(ProgramRun){candidate_log});
 }
 
 static void which_warps_report_makes_no_difference(G_GNUC_UNUSED void **state) {

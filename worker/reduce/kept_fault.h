@@ -15,19 +15,19 @@ typedef struct {
     const Reproducer *reproducer;
 } BuiltProgram;
 
-typedef struct Keep Keep;
+typedef struct KeptFault KeptFault;
 
 /* From a run of the original; NULL if that does not show the goal. */
-Keep *keep_new(BuiltProgram original, const ProgramRun *run, Tool tool, const Goal *goal);
-void keep_free(Keep *keep);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keep, keep_free)
+KeptFault *kept_fault_new(BuiltProgram original, const ProgramRun *run, Tool tool, const Goal *goal);
+void kept_fault_free(KeptFault *kept);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeptFault, kept_fault_free)
 
-bool keep_holds(const Keep *keep, BuiltProgram candidate, const ProgramRun *run);
+bool kept_fault_holds(const KeptFault *kept, BuiltProgram candidate, const ProgramRun *run);
 
 /* Takes the stacks anew from a run for which it holds, since cuts move statements onto them and off them. */
-void keep_follow(Keep *keep, BuiltProgram candidate, const ProgramRun *run);
+void kept_fault_follow(KeptFault *kept, BuiltProgram candidate, const ProgramRun *run);
 
-const Fault *keep_fault(const Keep *keep);
+const Fault *kept_fault_get(const KeptFault *kept);
 /* Sets of token ids: of the faulting statements, and of every statement on the fault's stacks. */
-GHashTable *keep_fault_tokens(const Keep *keep);
-GHashTable *keep_stack_tokens(const Keep *keep);
+GHashTable *kept_fault_tokens(const KeptFault *kept);
+GHashTable *kept_fault_stack_tokens(const KeptFault *kept);

@@ -1,4 +1,4 @@
-#include "worker/reduce/keep.h"
+#include "worker/reduce/kept_fault.h"
 
 #include "replay/run_findings.h"
 #include "report/kernel_name.h"
@@ -12,7 +12,7 @@ enum {
 /* The statements that a finding names. */
 typedef enum { AT_FAULT, AT_OTHER_END, AT_ALLOCATION, AT_FREE, ROLE_COUNT } Role;
 
-struct Keep {
+struct KeptFault {
     Tool tool;
     Goal *goal;
     RunFindings run; /* the original's */
@@ -50,45 +50,45 @@ static TokenRange if_it_accesses(BuiltProgram program, const Finding *finding, T
     return accesses ? range : (TokenRange){0};
 }
 
-static void add_stack(Keep *keep, BuiltProgram program, Stack stack) {
+static void add_stack(KeptFault *kept, BuiltProgram program, Stack stack) {
     const Outline *outline = program.outline;
     for (const Frame *frame = stack.frames; frame < stack.frames + stack.count; frame++) {
         TokenRange range = printed_statement(program.printed, frame->file, frame->line);
-        id_set_add(keep->stack_tokens, outline, range.first, range.end);
+        id_set_add(kept->stack_tokens, outline, range.first, range.end);
         /* A build without line information still names its functions. */
         for (int node = 0; !frame->line && frame->function && node < outline->node_count; node++) {
             int name = outline->nodes[node].name;
             if (outline->nodes[node].kind == NODE_FUNCTION && name != NONE &&
                 kernel_name_stem(outline->tokens[name].text) == kernel_name_stem(frame->function))
-                id_set_add(keep->stack_tokens, outline, name, name + 1);
+                id_set_add(kept->stack_tokens, outline, name, name + 1);
         }
     }
 }
 
-static void note_stacks(Keep *keep, BuiltProgram program, const Finding *finding) {
+static void note_stacks(KeptFault *kept, BuiltProgram program, const Finding *finding) {
     const RaceEnd *end = finding->race_end_count ? &finding->race_ends[0] : &(RaceEnd){0};
-    g_hash_table_remove_all(keep->stack_tokens);
+    g_hash_table_remove_all(kept->stack_tokens);
     const Stack stacks[] = {finding->device, finding->host, finding->allocated, finding->freed, end->device, end->host};
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++)
-        add_stack(keep, program, stacks[i]);
+        add_stack(kept, program, stacks[i]);
     for (unsigned i = 0; i < finding->related_count; i++)
-        add_stack(keep, program, finding->related[i].host);
+        add_stack(kept, program, finding->related[i].host);
 }
 
-static void note_statements(Keep *keep, BuiltProgram program) {
-    const Finding *finding = keep->finding;
+static void note_statements(KeptFault *kept, BuiltProgram program) {
+    const Finding *finding = kept->finding;
     const RaceEnd *end = finding->race_end_count ? &finding->race_ends[0] : &(RaceEnd){0};
     TokenRange ranges[ROLE_COUNT] = {
         if_it_accesses(program, finding, access_statement(program, finding->device, finding->host)),
         if_it_accesses(program, finding, access_statement(program, end->device, end->host)),
         own_statement(program, finding->allocated), own_statement(program, finding->freed)};
     for (Role role = AT_FAULT; role < ROLE_COUNT; role++) {
-        keep->statements[role] = g_hash_table_new(NULL, NULL);
-        id_set_add(keep->statements[role], program.outline, ranges[role].first, ranges[role].end);
+        kept->statements[role] = g_hash_table_new(NULL, NULL);
+        id_set_add(kept->statements[role], program.outline, ranges[role].first, ranges[role].end);
         if (role <= AT_OTHER_END)
-            id_set_add(keep->fault_tokens, program.outline, ranges[role].first, ranges[role].end);
+            id_set_add(kept->fault_tokens, program.outline, ranges[role].first, ranges[role].end);
     }
-    note_stacks(keep, program, finding);
+    note_stacks(kept, program, finding);
 }
 
 /* Of a race's ends, the first is the finding's own. */
@@ -97,12 +97,12 @@ static RaceEnd race_end(const Finding *finding, unsigned index) {
                  : (RaceEnd){.access = finding->access, .device = finding->device, .host = finding->host};
 }
 
-static void note_races(Keep *keep, BuiltProgram program) {
-    for (unsigned i = 0; i < keep->run.findings->len; i++) {
-        const Finding *finding = keep->run.findings->pdata[i];
+static void note_races(KeptFault *kept, BuiltProgram program) {
+    for (unsigned i = 0; i < kept->run.findings->len; i++) {
+        const Finding *finding = kept->run.findings->pdata[i];
         for (unsigned j = 0; finding->kind == KIND_RACE && j <= finding->race_end_count; j++) {
             TokenRange range = access_statement(program, race_end(finding, j).device, race_end(finding, j).host);
-            id_set_add(keep->racing, program.outline, range.first, range.end);
+            id_set_add(kept->racing, program.outline, range.first, range.end);
         }
     }
 }
@@ -123,46 +123,46 @@ static const Finding *choose_finding(const RunFindings *run, Goal *goal) {
     return chosen;
 }
 
-Keep *keep_new(BuiltProgram original, const ProgramRun *run, Tool tool, const Goal *goal) {
+KeptFault *kept_fault_new(BuiltProgram original, const ProgramRun *run, Tool tool, const Goal *goal) {
     json_auto_t *copy = goal_json(goal);
-    g_autoptr(Keep) keep = g_new0(Keep, 1);
-    *keep = (Keep){tool,
-                   goal_read(copy),
-                   run_findings_read(run, tool),
-                   .fault_tokens = g_hash_table_new(NULL, NULL),
-                   .stack_tokens = g_hash_table_new(NULL, NULL),
-                   .racing = g_hash_table_new(NULL, NULL)};
-    if (!(keep->finding = choose_finding(&keep->run, keep->goal)))
+    g_autoptr(KeptFault) kept = g_new0(KeptFault, 1);
+    *kept = (KeptFault){tool,
+                        goal_read(copy),
+                        run_findings_read(run, tool),
+                        .fault_tokens = g_hash_table_new(NULL, NULL),
+                        .stack_tokens = g_hash_table_new(NULL, NULL),
+                        .racing = g_hash_table_new(NULL, NULL)};
+    if (!(kept->finding = choose_finding(&kept->run, kept->goal)))
         return NULL;
-    keep->fault = fault_of_finding(keep->finding, keep->goal->texts);
-    note_statements(keep, original);
-    note_races(keep, original);
-    return g_steal_pointer(&keep);
+    kept->fault = fault_of_finding(kept->finding, kept->goal->texts);
+    note_statements(kept, original);
+    note_races(kept, original);
+    return g_steal_pointer(&kept);
 }
 
-void keep_free(Keep *keep) {
-    if (!keep)
+void kept_fault_free(KeptFault *kept) {
+    if (!kept)
         return;
     for (Role role = AT_FAULT; role < ROLE_COUNT; role++)
-        g_clear_pointer(&keep->statements[role], g_hash_table_unref);
-    g_hash_table_unref(keep->fault_tokens);
-    g_hash_table_unref(keep->stack_tokens);
-    g_hash_table_unref(keep->racing);
-    run_findings_clear(&keep->run);
-    goal_free(keep->goal);
-    g_free(keep);
+        g_clear_pointer(&kept->statements[role], g_hash_table_unref);
+    g_hash_table_unref(kept->fault_tokens);
+    g_hash_table_unref(kept->stack_tokens);
+    g_hash_table_unref(kept->racing);
+    run_findings_clear(&kept->run);
+    goal_free(kept->goal);
+    g_free(kept);
 }
 
-const Fault *keep_fault(const Keep *keep) {
-    return &keep->fault;
+const Fault *kept_fault_get(const KeptFault *kept) {
+    return &kept->fault;
 }
 
-GHashTable *keep_fault_tokens(const Keep *keep) {
-    return keep->fault_tokens;
+GHashTable *kept_fault_tokens(const KeptFault *kept) {
+    return kept->fault_tokens;
 }
 
-GHashTable *keep_stack_tokens(const Keep *keep) {
-    return keep->stack_tokens;
+GHashTable *kept_fault_stack_tokens(const KeptFault *kept) {
+    return kept->stack_tokens;
 }
 
 static bool has_any(GHashTable *ids, BuiltProgram program, TokenRange range) {
@@ -173,27 +173,27 @@ static bool has_any(GHashTable *ids, BuiltProgram program, TokenRange range) {
 }
 
 /* Anything will do where the original named none. */
-static bool is_statement(const Keep *keep, Role role, BuiltProgram program, TokenRange range) {
-    return g_hash_table_size(keep->statements[role]) == 0 || has_any(keep->statements[role], program, range);
+static bool is_statement(const KeptFault *kept, Role role, BuiltProgram program, TokenRange range) {
+    return g_hash_table_size(kept->statements[role]) == 0 || has_any(kept->statements[role], program, range);
 }
 
 /* At any depth: gcc's runtime can lose the lines of a header, which then come back when the files are joined. */
-static bool passes_statement(const Keep *keep, Role role, BuiltProgram program, Stack stack) {
-    bool passes = is_statement(keep, role, program, (TokenRange){0});
+static bool passes_statement(const KeptFault *kept, Role role, BuiltProgram program, Stack stack) {
+    bool passes = is_statement(kept, role, program, (TokenRange){0});
     for (const Frame *frame = stack.frames; !passes && frame < stack.frames + stack.count; frame++)
-        passes = is_statement(keep, role, program, printed_statement(program.printed, frame->file, frame->line));
+        passes = is_statement(kept, role, program, printed_statement(program.printed, frame->file, frame->line));
     return passes;
 }
 
 /* The ends of a race come in either order. */
-static bool same_accesses(const Keep *keep, BuiltProgram program, const Finding *found) {
+static bool same_accesses(const KeptFault *kept, BuiltProgram program, const Finding *found) {
     TokenRange first = access_statement(program, found->device, found->host);
-    if (!keep->finding->race_end_count)
-        return is_statement(keep, AT_FAULT, program, first) || g_strcmp0(found->error, "stack-overflow") == 0;
+    if (!kept->finding->race_end_count)
+        return is_statement(kept, AT_FAULT, program, first) || g_strcmp0(found->error, "stack-overflow") == 0;
     for (const RaceEnd *end = found->race_ends; end < found->race_ends + found->race_end_count; end++) {
         TokenRange second = access_statement(program, end->device, end->host);
-        if ((is_statement(keep, AT_FAULT, program, first) && is_statement(keep, AT_OTHER_END, program, second)) ||
-            (is_statement(keep, AT_FAULT, program, second) && is_statement(keep, AT_OTHER_END, program, first)))
+        if ((is_statement(kept, AT_FAULT, program, first) && is_statement(kept, AT_OTHER_END, program, second)) ||
+            (is_statement(kept, AT_FAULT, program, second) && is_statement(kept, AT_OTHER_END, program, first)))
             return true;
     }
     return false;
@@ -203,12 +203,13 @@ static bool same_text(const char *a, const char *b) {
     return g_strcmp0(a, b) == 0;
 }
 
-static bool same_nature(const Fault *kept, const Fault *found) {
-    bool same_kernel = kept->kernel && found->kernel ? kernel_name_stem(kept->kernel) == kernel_name_stem(found->kernel)
-                                                     : kept->kernel == found->kernel;
-    return same_kernel && same_text(kept->kind, found->kind) && same_text(kept->access, found->access) &&
-           same_text(kept->space, found->space) && same_text(kept->error, found->error) &&
-           same_text(kept->api, found->api);
+static bool same_nature(const Fault *original, const Fault *found) {
+    bool same_kernel = original->kernel && found->kernel
+                           ? kernel_name_stem(original->kernel) == kernel_name_stem(found->kernel)
+                           : original->kernel == found->kernel;
+    return same_kernel && same_text(original->kind, found->kind) && same_text(original->access, found->access) &&
+           same_text(original->space, found->space) && same_text(original->error, found->error) &&
+           same_text(original->api, found->api);
 }
 
 static uint64_t farthest(const Finding *finding) {
@@ -241,15 +242,15 @@ static bool same_warp(const Sample *a, const Sample *b) {
 /* memcheck ends a kernel at its first fault, so which warps get to report is chance: where threads 11 to 35 overrun, a
  * log may have 11 to 31, 32 to 35, or all. One whose threads start and end inside a warp is taken to have them all, as
  * is that of an overrun by one element. */
-static bool may_lack_warps(const Keep *keep) {
-    const Finding *finding = keep->finding;
+static bool may_lack_warps(const KeptFault *kept) {
+    const Finding *finding = kept->finding;
     const Sample *first = &finding->samples[0];
-    if (keep->tool != TOOL_MEMCHECK || !finding->sample_count || !first->has_thread)
+    if (kept->tool != TOOL_MEMCHECK || !finding->sample_count || !first->has_thread)
         return false;
     for (unsigned i = 1; i < finding->sample_count; i++)
         if (!same_warp(first, &finding->samples[i]))
             return true;
-    bool starts_at_allocation = keep->fault.sides == SIDE_AFTER && keep->fault.distance <= keep->fault.size;
+    bool starts_at_allocation = kept->fault.sides == SIDE_AFTER && kept->fault.distance <= kept->fault.size;
     if (starts_at_allocation && finding->count == 1)
         return false;
     unsigned lane = first->thread.x % WARP_THREADS;
@@ -280,39 +281,39 @@ static bool warps_agree(const Finding *original, const Finding *finding) {
 }
 
 /* A fault that more threads make, or that reaches further, has lost a check that the original had. */
-static bool same_relation(const Keep *keep, const Finding *finding, const Fault *found) {
-    const Fault *kept = &keep->fault;
-    if (fault_is(kept, KIND_RACE))
+static bool same_relation(const KeptFault *kept, const Finding *finding, const Fault *found) {
+    const Fault *original = &kept->fault;
+    if (fault_is(original, KIND_RACE))
         return true;
-    bool is_partial = may_lack_warps(keep), is_counted = !is_partial && keep->finding->count < PRINT_LIMIT;
-    if (kept->size != found->size || (is_counted && finding->count > keep->finding->count))
+    bool is_partial = may_lack_warps(kept), is_counted = !is_partial && kept->finding->count < PRINT_LIMIT;
+    if (original->size != found->size || (is_counted && finding->count > kept->finding->count))
         return false;
     /* An overrun that nears the next allocation has records before that one too, which may go with it. */
-    if (kept->sides == BOTH_SIDES)
+    if (original->sides == BOTH_SIDES)
         return found->sides && !(found->sides & ~BOTH_SIDES) &&
-               (is_wild(keep->finding) || touches_allocation(finding, kept->allocation_size));
-    if (kept->sides != found->sides || kept->allocation_size != found->allocation_size)
+               (is_wild(kept->finding) || touches_allocation(finding, original->allocation_size));
+    if (original->sides != found->sides || original->allocation_size != found->allocation_size)
         return false;
     if (is_partial)
-        return warps_agree(keep->finding, finding);
+        return warps_agree(kept->finding, finding);
     /* With more records than one warp makes, which of them come first is chance. */
-    return keep->finding->count > WARP_THREADS ||
-           (kept->distance == found->distance && farthest(finding) <= farthest(keep->finding));
+    return kept->finding->count > WARP_THREADS ||
+           (original->distance == found->distance && farthest(finding) <= farthest(kept->finding));
 }
 
-static bool is_kept_fault(const Keep *keep, BuiltProgram program, const Finding *finding, GStringChunk *texts) {
+static bool is_kept_fault(const KeptFault *kept, BuiltProgram program, const Finding *finding, GStringChunk *texts) {
     Fault found = fault_of_finding(finding, texts);
-    return same_nature(&keep->fault, &found) && same_relation(keep, finding, &found) &&
-           same_accesses(keep, program, finding) &&
-           passes_statement(keep, AT_ALLOCATION, program, finding->allocated) &&
-           passes_statement(keep, AT_FREE, program, finding->freed) && !goal_difference(keep->goal, &found);
+    return same_nature(&kept->fault, &found) && same_relation(kept, finding, &found) &&
+           same_accesses(kept, program, finding) &&
+           passes_statement(kept, AT_ALLOCATION, program, finding->allocated) &&
+           passes_statement(kept, AT_FREE, program, finding->freed) && !goal_difference(kept->goal, &found);
 }
 
 /* How a compiler lays out one faulting statement decides how many findings it makes, so only their sorts count. */
-static bool was_in_original(const Keep *keep, const Finding *finding, GStringChunk *texts) {
+static bool was_in_original(const KeptFault *kept, const Finding *finding, GStringChunk *texts) {
     Fault found = fault_of_finding(finding, texts);
-    for (unsigned i = 0; i < keep->run.findings->len; i++) {
-        Fault known = fault_of_finding(keep->run.findings->pdata[i], texts);
+    for (unsigned i = 0; i < kept->run.findings->len; i++) {
+        Fault known = fault_of_finding(kept->run.findings->pdata[i], texts);
         if (same_nature(&known, &found) && (finding->kind != KIND_LEAK || known.size == found.size))
             return true;
     }
@@ -320,36 +321,36 @@ static bool was_in_original(const Keep *keep, const Finding *finding, GStringChu
 }
 
 /* Whether a write races that did not in the original, as when a barrier has been cut. */
-static bool is_new_race(const Keep *keep, BuiltProgram program, const Finding *finding) {
+static bool is_new_race(const KeptFault *kept, BuiltProgram program, const Finding *finding) {
     for (unsigned i = 0; finding->kind == KIND_RACE && i <= finding->race_end_count; i++) {
         RaceEnd end = race_end(finding, i);
         TokenRange range = access_statement(program, end.device, end.host);
-        if (same_text(end.access, "write") && range.end && !has_any(keep->racing, program, range))
+        if (same_text(end.access, "write") && range.end && !has_any(kept->racing, program, range))
             return true;
     }
     return false;
 }
 
-bool keep_holds(const Keep *keep, BuiltProgram candidate, const ProgramRun *run) {
+bool kept_fault_holds(const KeptFault *kept, BuiltProgram candidate, const ProgramRun *run) {
     if (run->timed_out || run->stopped)
         return false;
-    g_auto(RunFindings) read = run_findings_read(run, keep->tool);
+    g_auto(RunFindings) read = run_findings_read(run, kept->tool);
     GStringChunk *texts = read.report->strings;
-    goal_read_code(keep->goal, candidate.reproducer);
+    goal_read_code(kept->goal, candidate.reproducer);
     bool has_fault = false;
     for (unsigned i = 0; i < read.findings->len; i++) {
-        if (!was_in_original(keep, read.findings->pdata[i], texts) ||
-            is_new_race(keep, candidate, read.findings->pdata[i]))
+        if (!was_in_original(kept, read.findings->pdata[i], texts) ||
+            is_new_race(kept, candidate, read.findings->pdata[i]))
             return false;
-        has_fault = has_fault || is_kept_fault(keep, candidate, read.findings->pdata[i], texts);
+        has_fault = has_fault || is_kept_fault(kept, candidate, read.findings->pdata[i], texts);
     }
     return has_fault;
 }
 
-void keep_follow(Keep *keep, BuiltProgram candidate, const ProgramRun *run) {
-    g_auto(RunFindings) read = run_findings_read(run, keep->tool);
-    goal_read_code(keep->goal, candidate.reproducer);
+void kept_fault_follow(KeptFault *kept, BuiltProgram candidate, const ProgramRun *run) {
+    g_auto(RunFindings) read = run_findings_read(run, kept->tool);
+    goal_read_code(kept->goal, candidate.reproducer);
     for (unsigned i = read.findings->len; i-- > 0;)
-        if (is_kept_fault(keep, candidate, read.findings->pdata[i], read.report->strings))
-            note_stacks(keep, candidate, read.findings->pdata[i]);
+        if (is_kept_fault(kept, candidate, read.findings->pdata[i], read.report->strings))
+            note_stacks(kept, candidate, read.findings->pdata[i]);
 }

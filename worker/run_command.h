@@ -1,22 +1,10 @@
-/* The shell commands that build and run a reproducer in its folder. What is reported is what ran, less the part that
- * keeps the sanitizer's log apart. */
+/* The shell command that runs a reproducer in its folder. What is reported is what ran, less the part that keeps the
+ * sanitizer's log apart. */
 #pragma once
 
 #include "protocol/reproducer.h"
 #include "worker/optional_check.h"
 #include "worker/toolkit.h"
-
-typedef struct {
-    const Reproducer *reproducer;
-    const Toolkit *toolkit;
-    Tool tool;
-    const char *arch;
-    bool fills_locals; /* host code starts its variables with a pattern, so that it can't rely on what lay there */
-    const OptionalCheck *check; /* optional */
-} BuildSetup;
-
-/* NULL for a Python reproducer, which has no build. */
-char *build_command(const BuildSetup *setup);
 
 /* How a program is run. */
 typedef struct {
@@ -27,6 +15,7 @@ typedef struct {
     const char *driver_folder;  /* optional */
     bool goes_on;               /* past a fault that would otherwise end the run */
     const OptionalCheck *check; /* optional */
+    bool has_one_stream;        /* see Sources */
     bool keeps_log_apart;       /* for a SandboxCall with `log_bytes`; without this, the command is one to type */
 } RunSetup;
 
@@ -40,7 +29,3 @@ bool tool_stops_at_first_fault(Tool tool);
 
 /* Whether a toolkit's compute-sanitizer has the option that this word starts with, by its full name. */
 bool sanitizer_has_option(const Toolkit *sanitizer, const char *word);
-
-/* Append words, each quoted if the shell needs that. They end at the first NULL. */
-void command_add_all(GString *command, char *const *words);
-#define command_add(command, ...) command_add_all(command, (char *const *)(const char *[]){__VA_ARGS__, NULL})
