@@ -12,6 +12,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+enum { NICENESS = 8 };
 
 static void app_clear(App *app) {
     auth_free(app->auth);
@@ -38,6 +41,12 @@ static sigset_t prepare_process(void) {
     return stop;
 }
 
+/* On Linux this lowers the calling thread and those that it starts from now on. Every upload waits for the store's one
+ * writer, which would otherwise lose its processor to each request that wakes. */
+static void give_way_to_writer(void) {
+    G_GNUC_UNUSED int niceness = nice(NICENESS);
+}
+
 static bool serve(const Settings *settings, GError **error) {
     sigset_t stop = prepare_process();
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
@@ -45,6 +54,7 @@ static bool serve(const Settings *settings, GError **error) {
     g_auto(App) app = {.settings = settings, .store = store_open(settings->data, error)};
     if (!app.store)
         return false;
+    give_way_to_writer();
     HttpOptions options = {settings->listen, settings->tls_cert, settings->tls_key, settings->max_connections,
                            settings->idle_seconds};
     g_autoptr(HttpServer) server = http_server_new(&options, error);

@@ -3,10 +3,10 @@
  * thread falls behind, the caller compresses its next frame rather than wait. */
 #include "store/reports/log_writer.h"
 
+#include "base/file_syncer.h"
 #include "store/reports/log_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -26,9 +26,8 @@ enum {
     COMPRESSORS = 4,
     THREADED_FROM = 4 * FRAME_SIZE,
     THREADED_LOGS = 2, /* at once, which bounds the memory */
-    QUEUED_FRAMES = 3,
-    /* The disk gets each stretch of this size as it is written, so that the last fsync finds little to do. */
-    WRITE_BACK_SIZE = 1 << 20,
+    QUEUED_FRAMES = 6,
+    SYNC_EVERY = 1 << 20,
 };
 
 typedef struct {
@@ -60,10 +59,11 @@ struct LogWriter {
     /* While there is a queue, these are its thread's. */
     GString *compressed; /* not yet in the file */
     GArray *frame_starts;
-    uint64_t newlines, compressed_size, written_back;
+    uint64_t newlines, compressed_size, synced_size;
     XXH3_state_t *hash;
     char *file;
     int descriptor;
+    FileSyncer syncer;
 };
 
 typedef struct {
@@ -143,10 +143,8 @@ static bool write_to_file(LogWriter *log, GError **error) {
         done += MAX(written, 0);
     }
     g_string_truncate(log->compressed, 0);
-    if (log->compressed_size - log->written_back >= WRITE_BACK_SIZE) {
-        sync_file_range(log->descriptor, (off_t)log->written_back, 0, SYNC_FILE_RANGE_WRITE);
-        log->written_back = log->compressed_size;
-    }
+    if (log->compressed_size - log->synced_size >= SYNC_EVERY && file_syncer_start(&log->syncer, log->descriptor))
+        log->synced_size = log->compressed_size;
     return true;
 }
 
@@ -290,6 +288,8 @@ bool log_writer_feed(LogWriter *log, const char *bytes, size_t size, GError **er
 bool log_writer_finish(LogWriter *log, GError **error) {
     if (!end_frame(log, error) || !end_thread(log, error))
         return false;
+    if (!file_syncer_wait(&log->syncer))
+        return fail_errno(error, "the server cannot store the log");
     XXH128_canonicalFromHash(&log->digest, XXH3_128bits_digest(log->hash));
     return !log->file || log_file_publish(store_folder(log->store), log->file, log->descriptor, error);
 }
@@ -326,6 +326,7 @@ void log_writer_free(LogWriter *log) {
     if (!log)
         return;
     end_thread(log, NULL);
+    file_syncer_wait(&log->syncer);
     if (log->descriptor >= 0)
         close(log->descriptor);
     if (log->file && !log->is_settled)
