@@ -125,7 +125,7 @@ static void add_nvcc(GString *command, const Reproducer *reproducer, const Toolk
     command_add(command, "-ccbin", toolkit->host_compiler);
     if (!names_architecture(reproducer->nvcc_options))
         command_add_joined(command, "-arch=", arch);
-    command_add(command, "-g", "-lineinfo", "--extended-lambda", "-I.");
+    command_add(command, "-g", "-lineinfo", "--extended-lambda", "-Xcompiler=-Wuninitialized", "-I.");
     command_add_all(command, reproducer->nvcc_options);
     for (char **source = reproducer->sources; *source; source++)
         command_add_file(command, *source);

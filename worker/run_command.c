@@ -121,7 +121,7 @@ static void add_environment(GString *command, const RunSetup *setup) {
         command_add_variable(command, "PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
     /* After a fault the driver resets each of its eight work queues, which takes 40% of a short run. Streams that share
      * a queue wait for each other, so only a program with one stream is sure to run the same. */
-    if (setup->has_one_stream && setup->toolkit->language == LANGUAGE_CUDA)
+    if (setup->has_one_queue && setup->toolkit->language == LANGUAGE_CUDA)
         command_add_variable(command, "CUDA_DEVICE_MAX_CONNECTIONS", "1");
     add_library_path(command, setup);
     for (char **variable = setup->reproducer->environment; *variable; variable++) {
@@ -155,7 +155,7 @@ char *control_command(const RunSetup *setup) {
     Reproducer plain = *setup->reproducer;
     plain.sanitizer_options = (char *[]){NULL};
     return run_command(&(RunSetup){&plain, &(Job){.tool = tool_name(TOOL_MEMCHECK)}, setup->toolkit, setup->sanitizer,
-                                   setup->driver_folder, .has_one_stream = setup->has_one_stream,
+                                   setup->driver_folder, .has_one_queue = setup->has_one_queue,
                                    .keeps_log_apart = setup->keeps_log_apart});
 }
 

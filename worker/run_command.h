@@ -15,7 +15,7 @@ typedef struct {
     const char *driver_folder;  /* optional */
     bool goes_on;               /* past a fault that would otherwise end the run */
     const OptionalCheck *check; /* optional */
-    bool has_one_stream;        /* see Sources */
+    bool has_one_queue;         /* of the GPU's work queues */
     bool keeps_log_apart;       /* for a SandboxCall with `log_bytes`; without this, the command is one to type */
 } RunSetup;
 

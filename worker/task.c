@@ -93,8 +93,9 @@ static bool check_gpu(Task *task, const Gpu *gpu) {
 }
 
 static RunSetup run_setup(const Task *task, const Host *host) {
-    return (RunSetup){task->sources->reproducer, &task->job,    task->toolkit, task->sanitizer,
-                      host->driver_folder,       task->goes_on, task->check,   task->sources->has_one_stream};
+    return (RunSetup){
+        task->sources->reproducer, &task->job,    task->toolkit, task->sanitizer,
+        host->driver_folder,       task->goes_on, task->check,   task->has_one_queue || task->sources->has_one_stream};
 }
 
 bool task_plan(Task *task, const Host *host) {

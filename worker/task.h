@@ -20,9 +20,10 @@ struct Task {
     const OptionalCheck *check; /* that the fault needs, if any */
     const Toolkit *toolkit, *sanitizer;
     TaskRank rank;
-    bool goes_on;      /* RunSetup.goes_on; a task with a goal turns it on by itself where that finds the fault */
-    bool fills_locals; /* BuildSetup.fills_locals */
-    int run_seconds;   /* a lower limit than the config's, or 0 */
+    bool goes_on;       /* RunSetup.goes_on; a task with a goal turns it on by itself where that finds the fault */
+    bool fills_locals;  /* BuildSetup.fills_locals */
+    bool has_one_queue; /* even if the program has several streams: see RunSetup */
+    int run_seconds;    /* a lower limit than the config's, or 0 */
     atomic_bool cancelled;
     atomic_bool displaced; /* ends the build or run that a trial has under way, to make room for a replay */
     bool is_built;

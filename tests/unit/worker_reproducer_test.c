@@ -187,7 +187,8 @@ static void commands_follow_the_manifest(G_GNUC_UNUSED void **state) {
                                          "\"sanitizer_options\": [\"--leak-check=full\"], \"arguments\": [\"\"],"
                                          "\"environment\": {\"A\": \"$b\", \"LD_LIBRARY_PATH\": \"lib\"}}"}));
     g_autofree char *build = build_command(&(BuildSetup){reproducer, &old_toolkit, TOOL_MEMCHECK, "sm_90"});
-    assert_string_equal(build, "/old/bin/nvcc -ccbin /usr/bin/g++-12 -g -lineinfo --extended-lambda -I. -arch=sm_90a "
+    assert_string_equal(build, "/old/bin/nvcc -ccbin /usr/bin/g++-12 -g -lineinfo --extended-lambda "
+                               "-Xcompiler=-Wuninitialized -I. -arch=sm_90a "
                                "'./-a b.cu' -o reproducer.out -lm -lcusparse");
     g_autofree char *run = run_command(&(RunSetup){
         reproducer,
@@ -250,7 +251,7 @@ static void only_a_program_with_one_stream_gets_one_work_queue(G_GNUC_UNUSED voi
 
     g_autoptr(Reproducer) reproducer = open_text("a.cu", "int main() {}");
     g_autofree char *run = run_command(
-        &(RunSetup){reproducer, &(Job){.tool = "memcheck"}, &old_toolkit, &old_toolkit, .has_one_stream = true});
+        &(RunSetup){reproducer, &(Job){.tool = "memcheck"}, &old_toolkit, &old_toolkit, .has_one_queue = true});
     assert_true(g_str_has_prefix(run, "CUDA_DEVICE_MAX_CONNECTIONS=1 "));
 }
 

@@ -224,6 +224,32 @@ int main(int n, char **v) {
   assert.doesNotMatch(result.runs[0].log, /AddressSanitizer/);
 });
 
+sandboxTest("a reduced program doesn't rely on what its trials put in unset fields", async (t) => {
+  const host = plainHost(t);
+  const input = host.write(
+    'options.c',
+    `#include <stdlib.h>
+struct options { int first; int pads; };
+static void fill(const struct options *options) {
+  char *text = malloc(8);
+  if (options->pads)
+    text[options->first + 8] = 0;
+}
+int main(void) {
+  struct options options;
+  options.first = 0;
+  options.pads = 1;
+  free(malloc(1));
+  fill(&options);
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '-o', dirname(input), input);
+  assert.equal(status, 0, stderr);
+  const result = join(dirname(input), 'reduced.c');
+  assert.match(readFileSync(result, 'utf8'), /options.first = 0;\s+options.pads = 1;\s+fill/);
+  assert.equal((await host.replayFile(result))[0].verdict, 'reproduced');
+});
+
 sandboxTest('reduce goes on from cuts that work apart and fail together', async (t) => {
   const host = plainHost(t);
   host.configure('[worker]\nbuilders=6');

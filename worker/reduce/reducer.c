@@ -8,7 +8,8 @@
 #include "worker/reduce/trials.h"
 #include "worker/reduce/waiting.h"
 
-enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, SHRINKAGE_FOR_LAYOUT = 4, MIN_TOKENS_FOR_COVERAGE = 500 };
+enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, MIN_TOKENS_FOR_COVERAGE = 500 };
+enum { SHRINKAGE_FOR_LAYOUT = 4, SHRINKAGE_FOR_CHECK = 2 };
 
 /* A program with one more set of cuts, which worked by itself but is yet to be tried together with the others. */
 typedef struct {
@@ -33,13 +34,17 @@ typedef struct {
     Trials *trials;
     Planner *planner;
     Anchors anchors;
-    Candidate *best; /* the smallest that has been seen to keep the fault */
-    GArray *joins;   /* of Join: the first builds on the best, and each other on the one before */
+    Candidate *best;    /* the smallest that has been seen to keep the fault */
+    Candidate *checked; /* the last best that check_best has passed, which may still be the best */
+    bool is_checking;
+    GArray *joins; /* of Join: the first builds on the best, and each other on the one before */
 } Reduction;
 
 static void reduction_clear(Reduction *reduction) {
     g_array_unref(reduction->joins);
     g_clear_pointer(&reduction->anchors.pinned, g_hash_table_unref);
+    if (reduction->checked != reduction->best)
+        candidate_free(reduction->checked);
     candidate_free(reduction->best);
     planner_free(reduction->planner);
     trials_free(reduction->trials);
@@ -75,7 +80,8 @@ static bool may_go_on(void *context) {
     Reduction *reduction = context;
     if (is_wanted(reduction) && g_get_monotonic_time() >= reduction->next_report)
         report(reduction, (ReductionProgress){0}, false);
-    return is_wanted(reduction) && g_get_monotonic_time() < reduction->deadline;
+    bool has_time = g_get_monotonic_time() + trials_check_time(reduction->trials) < reduction->deadline;
+    return is_wanted(reduction) && (has_time || reduction->is_checking);
 }
 
 /* What the next round cuts. */
@@ -84,18 +90,34 @@ static GArray *base_of(const Reduction *reduction) {
     return joins->len ? g_array_index(joins, Join, joins->len - 1).tokens : reduction->best->layout.tokens;
 }
 
-/* Takes it out of the array. */
-static void adopt(Reduction *reduction, GPtrArray *candidates, unsigned index) {
-    candidate_free(reduction->best);
-    reduction->best = g_steal_pointer(&candidates->pdata[index]);
+static void replace_best(Reduction *reduction, Candidate *candidate) {
+    if (reduction->best != reduction->checked)
+        candidate_free(reduction->best);
+    reduction->best = candidate;
     trials_follow(reduction->trials, reduction->best);
     g_array_set_size(reduction->joins, 0);
     if (is_wanted(reduction))
         report(reduction, (ReductionProgress){0}, true);
 }
 
-static GPtrArray *candidates_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
+/* Takes it out of the array. */
+static void adopt(Reduction *reduction, GPtrArray *candidates, unsigned index) {
+    replace_best(reduction, g_steal_pointer(&candidates->pdata[index]));
+}
+
+/* Goes back to an earlier best if this one would not replay: see trials.h. */
+static void check_best(Reduction *reduction) {
+    if (reduction->best == reduction->checked)
+        return;
+    reduction->is_checking = true;
+    trials_check_plain(reduction->trials, reduction->best);
+    reduction->is_checking = false;
+    if (reduction->best->state == TRIAL_KEPT) {
+        candidate_free(reduction->checked);
+        reduction->checked = reduction->best;
+    } else if (reduction->best->state == TRIAL_LOST) {
+        replace_best(reduction, reduction->checked);
+    }
 }
 
 static Candidate *add_candidate(const Reduction *reduction, GPtrArray *candidates, GArray *tokens) {
@@ -286,11 +308,18 @@ static ReductionEnd cut_down(Reduction *reduction, GError **error) {
     do {
         open_pass(reduction, adds_waits);
         adds_waits = false;
-        /* The time may run out in the middle of a pass, and the result should be one file then too. */
-        while (may_go_on(reduction) && play_round(reduction))
-            if (candidate_size(reduction->best).tokens * SHRINKAGE_FOR_LAYOUT < reduction->tokens_at_layout)
+        /* Nothing has been cut before the first pass. */
+        reduction->checked = reduction->checked ?: reduction->best;
+        while (may_go_on(reduction) && play_round(reduction)) {
+            int tokens = candidate_size(reduction->best).tokens;
+            /* The time may run out in the middle of a pass, and the result should be one file then too. */
+            if (tokens * SHRINKAGE_FOR_LAYOUT < reduction->tokens_at_layout)
                 simplify_layout(reduction);
+            if (tokens * SHRINKAGE_FOR_CHECK < candidate_size(reduction->checked).tokens)
+                check_best(reduction);
+        }
         simplify_layout(reduction);
+        check_best(reduction);
     } while (may_go_on(reduction) && planner_next_pass(reduction->planner));
     if (!may_go_on(reduction))
         return REDUCTION_OUT_OF_TIME;

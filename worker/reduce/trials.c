@@ -19,6 +19,7 @@ struct Trials {
     GHashTable *no_marks;
     GHashTable *lost; /* the digests of the candidates that lost the fault */
     char *trouble;
+    bool checks_each; /* with a plain twin, since one has been lost */
     int builds, runs;
     int build_milliseconds, run_milliseconds; /* the latest of each */
 
@@ -131,7 +132,7 @@ static void submit(Trials *trials, Candidate *candidate, Task *task) {
 static void make_trial(const Trials *trials, const Candidate *candidate, Task *task) {
     task->sources = sources_ref(candidate->sources);
     task->rank = TASK_TRIAL;
-    task->fills_locals = trials->fills_locals;
+    task->fills_locals = task->has_one_queue = trials->fills_locals && !candidate->is_plain;
     task->run_seconds = trials->run_seconds;
     task->returns_to = trials->returned;
 }
@@ -322,7 +323,7 @@ static void cancel(Candidate *candidate) {
         candidate->asan_task->cancelled = true;
 }
 
-void trials_run(Trials *trials, const GPtrArray *candidates) {
+static void run_stages(Trials *trials, const GPtrArray *candidates) {
     for (unsigned i = 0; i < candidates->len; i++)
         start(trials, candidates->pdata[i]);
     while (any_is_pending(candidates)) {
@@ -337,6 +338,47 @@ void trials_run(Trials *trials, const GPtrArray *candidates) {
                 advance(trials, candidate);
         }
     }
+}
+
+GPtrArray *candidates_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
+}
+
+/* Each that is kept gets the state of its plain twin. */
+static void run_plain_twins(Trials *trials, Candidate *const *candidates, unsigned count) {
+    g_autoptr(GPtrArray) twins = candidates_new();
+    for (unsigned i = 0; i < count; i++) {
+        if (candidates[i]->state != TRIAL_KEPT)
+            continue;
+        Candidate *twin = trials_candidate(trials, &candidates[i]->layout);
+        twin->is_plain = true;
+        g_ptr_array_add(twins, twin);
+    }
+    run_stages(trials, twins);
+    for (unsigned i = 0, next = 0; i < count; i++)
+        if (candidates[i]->state == TRIAL_KEPT)
+            candidates[i]->state = ((const Candidate *)twins->pdata[next++])->state;
+}
+
+void trials_run(Trials *trials, const GPtrArray *candidates) {
+    run_stages(trials, candidates);
+    if (trials->checks_each)
+        run_plain_twins(trials, (Candidate *const *)candidates->pdata, candidates->len);
+}
+
+static bool needs_check(const Trials *trials) {
+    return trials->kept && trials->fills_locals && !trials->checks_each;
+}
+
+gint64 trials_check_time(const Trials *trials) {
+    return needs_check(trials) * (trials->build_milliseconds + trials->run_milliseconds) * G_TIME_SPAN_MILLISECOND;
+}
+
+void trials_check_plain(Trials *trials, Candidate *candidate) {
+    if (!needs_check(trials))
+        return;
+    run_plain_twins(trials, &candidate, 1);
+    trials->checks_each = candidate->state == TRIAL_LOST;
 }
 
 static void explain_failure(const Trials *trials, const Candidate *original, GError **error) {

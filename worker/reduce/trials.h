@@ -2,6 +2,10 @@
  * Tries candidates in the sandbox. Each goes only as far as it has to: it is built; it is run if it compiled without a
  * new warning of undefined behaviour; and only if that run kept the fault is it run with the good toolkit, and under
  * memcheck or ASan if its own tool can't see a stray access.
+ *
+ * A trial is not quite a replay: its locals start with a pattern, and it has one of the GPU's work queues, which is
+ * faster. So the cut of `options.pads = 1;` can keep the fault, and the program not replay. Its plain twin, which is
+ * built and run as a replay would be, shows that.
  */
 #pragma once
 
@@ -29,7 +33,7 @@ typedef struct {
     GError *refusal;        /* why it has no `sources` */
     Task *task, *good_task; /* the second only if the job has a good toolkit */
     Task *asan_task;        /* from TRIAL_BUILDING_CONTROL on */
-    bool is_original;
+    bool is_original, is_plain;
     bool only_runs; /* it is there for its output, and is lost once it has run */
     TrialState state;
     int pending; /* tasks in the pipeline */
@@ -37,6 +41,7 @@ typedef struct {
 
 void candidate_free(Candidate *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
+GPtrArray *candidates_new(void);
 ProgramSize candidate_size(const Candidate *candidate);
 
 typedef struct {
@@ -64,6 +69,12 @@ void trials_follow(Trials *trials, const Candidate *candidate);
 Candidate *trials_candidate(const Trials *trials, const Layout *layout);
 /* Returns once each Candidate is kept, lost or unfinished. */
 void trials_run(Trials *trials, const GPtrArray *candidates);
+
+/* Gives a kept candidate the state of its plain twin. Once one is lost, trials_run does that for each. */
+void trials_check_plain(Trials *trials, Candidate *candidate);
+
+/* About how many microseconds that takes. */
+gint64 trials_check_time(const Trials *trials);
 
 /* The first failure of the worker's own that kept a candidate from being tried, or NULL. */
 const char *trials_trouble(const Trials *trials);
