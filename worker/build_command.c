@@ -125,7 +125,7 @@ static void add_nvcc(GString *command, const Reproducer *reproducer, const Toolk
     command_add(command, "-ccbin", toolkit->host_compiler);
     if (!names_architecture(reproducer->nvcc_options))
         command_add_joined(command, "-arch=", arch);
-    command_add(command, "-g", "-lineinfo", "--extended-lambda", "-Xcompiler=-Wuninitialized", "-I.");
+    command_add(command, "-g", "-lineinfo", "--extended-lambda", "-I.");
     command_add_all(command, reproducer->nvcc_options);
     for (char **source = reproducer->sources; *source; source++)
         command_add_file(command, *source);
@@ -172,6 +172,9 @@ char *build_command(const BuildSetup *setup) {
         add_host_compiler(command, setup);
     else
         add_nvcc(command, reproducer, toolkit, setup->arch);
+    /* nvcc's own warning misses a variable that is read in a loop or through a reference. */
+    if (setup->is_trial && !is_host)
+        command_add(command, "-Xcompiler=-Wuninitialized,-Wno-error=uninitialized,-Wno-error=maybe-uninitialized");
     if (setup->fills_locals)
         command_add_joined(command, is_host ? "" : "-Xcompiler=", "-ftrivial-auto-var-init=pattern");
     command_add(command, "-o", BUILT_PROGRAM);

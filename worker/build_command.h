@@ -15,6 +15,7 @@ typedef struct {
     const char *arch;
     bool fills_locals; /* host code starts its variables with a pattern, so that it can't rely on what lay there */
     const OptionalCheck *check; /* optional */
+    bool is_trial;              /* of a reduction, which reads the warnings */
 } BuildSetup;
 
 /* NULL for a Python reproducer, which has no build. */

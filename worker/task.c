@@ -119,8 +119,8 @@ bool task_plan(Task *task, const Host *host) {
     if (gpu && !check_gpu(task, gpu))
         return false;
     RunSetup setup = run_setup(task, host);
-    g_autofree char *build =
-        build_command(&(BuildSetup){setup.reproducer, toolkit, task->tool, job->arch, task->fills_locals, task->check});
+    g_autofree char *build = build_command(&(BuildSetup){setup.reproducer, toolkit, task->tool, job->arch,
+                                                         task->fills_locals, task->check, task->rank == TASK_TRIAL});
     g_autofree char *run = run_command(&setup);
     bool needs_control = task->rank != TASK_CANARY && gpu && task->tool != TOOL_MEMCHECK;
     g_autofree char *control = needs_control ? control_command(&setup) : NULL;

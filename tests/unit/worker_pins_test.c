@@ -67,6 +67,8 @@ static void a_guard_of_the_faulting_statement_is_pinned(G_GNUC_UNUSED void **sta
     }
     g_autofree char *around = pinned_words("void f(int i) { if (i) { FAULT[i] = 1; return; } }", TOOL_ASAN, OVERRUN);
     assert_string_equal(around, "if i");
+    g_autofree char *result = pinned_words("void f(int FAULT) { if (FAULT) return; FAULT = g(); }", TOOL_ASAN, OVERRUN);
+    assert_string_equal(result, "");
 }
 
 static void the_locks_around_a_race_are_pinned_behind_their_wrappers(G_GNUC_UNUSED void **state) {

@@ -4,6 +4,7 @@
 #include "worker/reduce/layout.h"
 #include "worker/reduce/planner.h"
 #include "worker/reduce/printer.h"
+#include "worker/reduce/track_record.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -73,9 +74,8 @@ static char *cut_down(const char *text, size_t size, const char *needed, int max
             continue;
         const CutSet *set = &g_array_index(plan.sets, CutSet, 0);
         g_autofree char *candidate = print(pool, set->tokens);
-        g_autoptr(GArray) keys = cut_keys(set->cuts);
         if (!g_regex_match_simple(needed, candidate, G_REGEX_DOTALL | G_REGEX_RAW, 0)) {
-            planner_note_failure(planner, keys);
+            planner_note_failure(planner, set->cuts);
             continue;
         }
         planner_note_success(planner, set->cuts);
@@ -105,6 +105,14 @@ static void each_sort_of_wrapping_is_cut_away(G_GNUC_UNUSED void **state) {
          "prepare\\(\\).*FAULT", "int main() { prepare(); FAULT(); }"},
         {"namespace n { template <class T> void k(T *p, int unused) { FAULT(p); } } int main() { n::k<int>(q, 1); }",
          "\\*p.*FAULT\\(p\\).*\\(q", "void k(int *p) { FAULT(p); } int main() { k(q); }"},
+        {"template <class T> void k(T *p) { FAULT(p); } int main() { typedef double real; k<real>(q); }",
+         "(k\\(T \\*p.*real; *\\s*k<real>|k\\(double \\*p.*k)\\(q",
+         "void k(double *p) { FAULT(p); } int main() { k(q); }"},
+        {"template <class T> void k(T *p) { FAULT(p); } int main() { k((float *)q); }",
+         "k\\((T|float) \\*p.*k\\(\\(float \\*\\)q", "void k(float *p) { FAULT(p); } int main() { k((float *)q); }"},
+        {"int main() { char *a, *b; a = f(); b = g(); FAULT(a, b, a, b); }",
+         "(?=.*\\*a)(?=.*\\*b).*a = f\\(\\).*b = g\\(\\)",
+         "int main() { char *a = f(); char *b = g(); FAULT(a, b, a, b); }"},
         {"struct A { void f(int n); void f(char *); }; void A::f(int) { FAULT(); } void A::f(char *text) {} int main() { A().f(1); }",
          "^(?=.*void f\\(int.*A::f\\(int.*A\\(\\).f\\(1)(.*void f\\(char.*A::f\\(char|(?!.*char))",
          "struct A { void f(int n); }; void A::f(int) { FAULT(); } int main() { A().f(1); }"},
@@ -115,6 +123,20 @@ static void each_sort_of_wrapping_is_cut_away(G_GNUC_UNUSED void **state) {
          "void k(int n) { FAULT(n); } int main() { k(77); }"},
     };
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
+}
+
+static void a_sort_of_cut_is_judged_by_how_it_has_done(G_GNUC_UNUSED void **state) {
+    Cut lucky = {.sort = "a", .guess = 0.7, .risk = 0.7}, unlucky = {.sort = "b", .guess = 0.1, .risk = 0.1};
+    Cut untried = {.sort = "a", .guess = 0.1};
+    TrackRecord *record = track_record_new();
+    for (int i = 0; i < 4; i++) {
+        track_record_add(record, &(GPtrArray){(void *[]){&lucky}, 1}, true);
+        track_record_add(record, &(GPtrArray){(void *[]){&unlucky}, 1}, false);
+    }
+    assert_in_range(100 * track_record_risk(record, &lucky), 15, 25);
+    assert_in_range(100 * track_record_risk(record, &unlucky), 55, 75);
+    assert_float_equal(track_record_risk(record, &untried), 0.1, 1e-6);
+    track_record_free(record);
 }
 
 static void a_device_allocation_keeps_its_size(G_GNUC_UNUSED void **state) {
@@ -323,6 +345,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
         cmocka_unit_test(each_sort_of_wrapping_is_cut_away),
+        cmocka_unit_test(a_sort_of_cut_is_judged_by_how_it_has_done),
         cmocka_unit_test(a_device_allocation_keeps_its_size),
         cmocka_unit_test(macros_go_unless_the_fault_has_them),
         cmocka_unit_test(a_driver_loses_its_other_cases_at_once),

@@ -187,9 +187,11 @@ static void commands_follow_the_manifest(G_GNUC_UNUSED void **state) {
                                          "\"sanitizer_options\": [\"--leak-check=full\"], \"arguments\": [\"\"],"
                                          "\"environment\": {\"A\": \"$b\", \"LD_LIBRARY_PATH\": \"lib\"}}"}));
     g_autofree char *build = build_command(&(BuildSetup){reproducer, &old_toolkit, TOOL_MEMCHECK, "sm_90"});
-    assert_string_equal(build, "/old/bin/nvcc -ccbin /usr/bin/g++-12 -g -lineinfo --extended-lambda "
-                               "-Xcompiler=-Wuninitialized -I. -arch=sm_90a "
+    assert_string_equal(build, "/old/bin/nvcc -ccbin /usr/bin/g++-12 -g -lineinfo --extended-lambda -I. -arch=sm_90a "
                                "'./-a b.cu' -o reproducer.out -lm -lcusparse");
+    g_autofree char *trial =
+        build_command(&(BuildSetup){reproducer, &old_toolkit, TOOL_MEMCHECK, "sm_90", .is_trial = true});
+    assert_non_null(strstr(trial, " -Xcompiler=-Wuninitialized,"));
     g_autofree char *run = run_command(&(RunSetup){
         reproducer,
         &(Job){.tool = "memcheck",

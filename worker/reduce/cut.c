@@ -56,7 +56,7 @@ static Cut *last_cut(const CutList *list) {
 }
 
 Cut *cut_add(CutList *list, const char *sort, int token, double risk) {
-    Cut cut = {cut_key(sort, &list->outline->tokens[token]), risk, .node = NONE,
+    Cut cut = {cut_key(sort, &list->outline->tokens[token]),        sort, risk, risk, .node = NONE,
                .splices = g_array_new(false, false, sizeof(Splice))};
     g_array_set_clear_func(cut.splices, splice_clear);
     g_array_append_val(list->cuts, cut);

@@ -21,7 +21,9 @@ typedef enum { TURN_OF_OTHERS, TURN_OF_VALUES, TURN_OF_COVERAGE } Turn;
 
 typedef struct {
     uint64_t key; /* the same for this cut in every version of the program */
-    double risk;  /* the chance that it loses the fault, as far as the program's text tells */
+    const char *sort;
+    double guess; /* the chance that it loses the fault, as far as the program's text tells */
+    double risk;  /* the same, after what the tries so far have shown */
     double gain;  /* roughly how many tokens go, with what they alone use */
     int node;     /* what it deletes, or NONE */
     Reach reach;

@@ -100,6 +100,13 @@ static void raise_readers(Spread *spread, int index) {
             raise_node(spread, spread->outline->node_of[int_at(symbol->uses, i)], READER_NEED);
 }
 
+/* What a function puts in a reference may be what it is called for. */
+static bool is_output_parameter(const Symbols *symbols, int index) {
+    const Node *node = &symbols->outline->nodes[index];
+    return node->kind == NODE_PARAMETER && symbols->declares[index] != NONE &&
+           token_is(symbols->outline, node->name - 1, "&") && !token_is(symbols->outline, node->first, "const");
+}
+
 static void pass_on(Spread *spread, int index) {
     const Outline *outline = spread->outline;
     const Node *node = &outline->nodes[index], *parent = &outline->nodes[node->parent];
@@ -107,6 +114,8 @@ static void pass_on(Spread *spread, int index) {
     if (node->is_local && (node->kind == NODE_STATEMENT || node->kind == NODE_DECLARATION) &&
         program_is_pinned(spread->program, node->first, node->first + 1))
         raise_readers(spread, index);
+    if (is_output_parameter(spread->program->symbols, index))
+        raise_symbol(spread, spread->program->symbols->declares[index], need);
     /* A function is needed for being called, and a type for being used, not for what is in them. */
     if (parent->kind != NODE_FUNCTION && parent->kind != NODE_TYPE)
         raise_node(spread, node->parent, need);

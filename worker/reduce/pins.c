@@ -69,7 +69,9 @@ static void pin_checks(const Symbols *symbols, int function, int statement, GHas
     const Outline *outline = symbols->outline;
     const Node *fault = &outline->nodes[statement];
     g_autofree bool *is_input = g_new0(bool, symbols->symbols->len);
-    mark_inputs(symbols, fault->first, fault->end, is_input);
+    /* In `status = copy(to, from);` nothing comes from `status`. */
+    int first = token_is(outline, fault->first + 1, "=") ? fault->first + 1 : fault->first;
+    mark_inputs(symbols, first, fault->end, is_input);
     for (int index = function; index < statement; index++) {
         const Node *node = &outline->nodes[index];
         if (node->kind != NODE_PARAMETER && symbols->declares[index] != NONE && is_input[symbols->declares[index]] &&

@@ -4,13 +4,12 @@
 #include "worker/reduce/cuts/cuts.h"
 #include "worker/reduce/edit.h"
 #include "worker/reduce/needs.h"
+#include "worker/reduce/track_record.h"
 
 /* A set grows while it has this chance to keep the fault. */
 static const double EVEN_CHANCE = 0.45;
 /* Risks: of a cut that may join any set, of one that has been tried, and the most that a cut is given. */
 static const double SAFE = 0.005, FAILED_BEFORE = 0.85, WORKED_BEFORE = 0.05, MAX_RISK = 0.97;
-/* What the caution is multiplied by when a set of several cuts fails, and when any set works. */
-static const double MORE_CAUTION = 1.25, LESS_CAUTION = 0.85, MAX_CAUTION = 8;
 
 /* A cut with no more risk than this is expected to work, so the round's later sets leave what it removes alone. */
 static const double LIKELY_TO_WORK = 0.5;
@@ -25,7 +24,7 @@ struct Planner {
     GHashTable *coverage; /* see coverage.h */
     GHashTable *results;  /* from a cut's key to its CutResult */
     GPtrArray *failures;  /* of GArray of uint64_t: the sets of several cuts that failed in this pass */
-    double caution;       /* at least 1: what the odds against each cut are multiplied by */
+    TrackRecord *record;
     bool has_progressed;
 };
 
@@ -33,7 +32,7 @@ Planner *planner_new(void) {
     Planner *planner = g_new(Planner, 1);
     *planner =
         (Planner){NULL, g_hash_table_new(NULL, NULL), g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                  g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref), .caution = 1};
+                  g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref), track_record_new()};
     return planner;
 }
 
@@ -44,6 +43,7 @@ void planner_free(Planner *planner) {
     g_hash_table_unref(planner->coverage);
     g_hash_table_unref(planner->results);
     g_ptr_array_unref(planner->failures);
+    track_record_free(planner->record);
     g_free(planner);
 }
 
@@ -65,7 +65,7 @@ static void set_result(Planner *planner, uint64_t key, CutResult result) {
     g_hash_table_insert(planner->results, g_memdup2(&key, sizeof key), GINT_TO_POINTER(result));
 }
 
-GArray *cut_keys(const GPtrArray *cuts) {
+static GArray *cut_keys(const GPtrArray *cuts) {
     GArray *keys = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < cuts->len; i++)
         g_array_append_val(keys, ((const Cut *)cuts->pdata[i])->key);
@@ -74,21 +74,25 @@ GArray *cut_keys(const GPtrArray *cuts) {
 
 void planner_note_success(Planner *planner, const GPtrArray *cuts) {
     planner->has_progressed = true;
-    planner->caution = MAX(planner->caution * LESS_CAUTION, 1);
+    track_record_add(planner->record, cuts, true);
     for (unsigned i = 0; i < cuts->len; i++)
         set_result(planner, ((const Cut *)cuts->pdata[i])->key, WORKED);
 }
 
-void planner_note_failure(Planner *planner, const GArray *keys) {
+void planner_note_late_failure(Planner *planner, const GArray *keys) {
     for (unsigned i = 0; i < keys->len; i++) {
         uint64_t key = g_array_index(keys, uint64_t, i);
         if (keys->len == 1 || result_of(planner, key) == WORKED)
             set_result(planner, key, keys->len == 1 ? FAILED : UNTRIED);
     }
-    if (keys->len > 1) {
+    if (keys->len > 1)
         g_ptr_array_add(planner->failures, g_array_copy((GArray *)keys));
-        planner->caution = MIN(planner->caution * MORE_CAUTION, MAX_CAUTION);
-    }
+}
+
+void planner_note_failure(Planner *planner, const GPtrArray *cuts) {
+    g_autoptr(GArray) keys = cut_keys(cuts);
+    planner_note_late_failure(planner, keys);
+    track_record_add(planner->record, cuts, false);
 }
 
 bool planner_next_pass(Planner *planner) {
@@ -131,6 +135,7 @@ static CutList *list_cuts(const Planner *planner, const Program *program, double
         if (stays && needs[node] >= 2 * threshold) {
             cuts_of_wrapping(list, node);
             cuts_of_declaration(list, node);
+            cuts_of_template(list, node);
             cuts_of_inlining(list, node);
             if (!program->anchors.keeps_values)
                 cuts_of_expressions(list, node);
@@ -181,10 +186,11 @@ static GPtrArray *rank_cuts(const Planner *planner, const CutList *list) {
         CutResult result = result_of(planner, cut->key);
         if (result == FAILED || (cut->node == NONE && !cut->splices->len) || g_hash_table_contains(by_key, &cut->key))
             continue;
-        cut->risk = result == WORKED ? WORKED_BEFORE : result == UNTRIED ? cut->risk : MAX(cut->risk, FAILED_BEFORE);
-        if (cut->risk >= SAFE)
-            cut->risk = planner->caution * cut->risk / (planner->caution * cut->risk + 1 - cut->risk);
-        cut->risk = MIN(cut->risk, MAX_RISK);
+        double risk = track_record_risk(planner->record, cut);
+        cut->risk = MIN(result == WORKED    ? WORKED_BEFORE
+                        : result == UNTRIED ? risk
+                                            : MAX(risk, FAILED_BEFORE),
+                        MAX_RISK);
         g_hash_table_insert(by_key, &cut->key, cut);
         g_ptr_array_add(open, cut);
     }
@@ -252,7 +258,7 @@ static bool fill_sets(Planner *planner, const Program *program, Plan *plan, int 
             continue;
         }
         g_autoptr(GArray) keys = cut_keys(set.cuts);
-        planner_note_failure(planner, keys);
+        planner_note_late_failure(planner, keys);
         has_learnt |= has_more;
         cut_set_clear(&set);
     }

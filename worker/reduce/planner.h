@@ -6,9 +6,7 @@
  * A set that fails has at least one bad cut, which raises the risk of each by Bayes' rule. If eight cuts with a risk
  * of 0.08 fail together, each now has 0.16, so they are tried in fours; when four of them pass, the rest have 0.28.
  *
- * The first risks are guesses that suit a program of which the fault needs little. Where sets fail more often than
- * they work, as in a parser whose every step leads to the fault, all risks are scaled up until the chance is even
- * again.
+ * The first risks are guesses, which track_record.h corrects as the tries come back.
  *
  * A cut that fails alone may work later, when what needed it has gone. So once no cut is left, and some have worked,
  * the failures are forgotten for another pass.
@@ -44,9 +42,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
 /* `cuts` is of Cut. */
 void planner_note_success(Planner *planner, const GPtrArray *cuts);
-/* The same for the keys (of uint64_t) of cuts that failed together, since a failure may be known only a round later. */
-void planner_note_failure(Planner *planner, const GArray *keys);
-GArray *cut_keys(const GPtrArray *cuts);
+void planner_note_failure(Planner *planner, const GPtrArray *cuts);
+/* For a failure that is known only once the cuts themselves are gone. `keys` is of uint64_t. */
+void planner_note_late_failure(Planner *planner, const GArray *keys);
 
 /* False if no cut has worked in the pass that has ended. */
 bool planner_next_pass(Planner *planner);

@@ -9,7 +9,7 @@
 #include "worker/reduce/waiting.h"
 
 enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, MIN_TOKENS_FOR_COVERAGE = 500 };
-enum { SHRINKAGE_FOR_LAYOUT = 4, SHRINKAGE_FOR_CHECK = 2 };
+static const double SHRINKAGE_FOR_LAYOUT = 4, SHRINKAGE_FOR_CHECK = 1.2;
 
 /* A program with one more set of cuts, which worked by itself but is yet to be tried together with the others. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     Planner *planner;
     Anchors anchors;
     Candidate *best;    /* the smallest that has been seen to keep the fault */
-    Candidate *checked; /* the last best that check_best has passed, which may still be the best */
+    Candidate *checked; /* the last best whose plain twin kept the fault, which may still be the best */
     bool is_checking;
     GArray *joins; /* of Join: the first builds on the best, and each other on the one before */
 } Reduction;
@@ -105,19 +105,25 @@ static void adopt(Reduction *reduction, GPtrArray *candidates, unsigned index) {
     replace_best(reduction, g_steal_pointer(&candidates->pdata[index]));
 }
 
-/* Goes back to an earlier best if this one would not replay: see trials.h. */
-static void check_best(Reduction *reduction) {
-    if (reduction->best == reduction->checked)
-        return;
-    reduction->is_checking = true;
-    trials_check_plain(reduction->trials, reduction->best);
-    reduction->is_checking = false;
-    if (reduction->best->state == TRIAL_KEPT) {
+/* False if the best would not replay (see trials.h), so that an earlier one has taken its place. */
+static bool run_and_check_best(Reduction *reduction, GPtrArray *candidates) {
+    TrialState state = trials_run_and_check(reduction->trials, candidates, reduction->best);
+    if (state == TRIAL_KEPT) {
         candidate_free(reduction->checked);
         reduction->checked = reduction->best;
-    } else if (reduction->best->state == TRIAL_LOST) {
+    } else if (state == TRIAL_LOST) {
         replace_best(reduction, reduction->checked);
     }
+    return state != TRIAL_LOST;
+}
+
+/* No pass ends without this, so the budget doesn't stop it. */
+static void check_result(Reduction *reduction) {
+    g_autoptr(GPtrArray) none = candidates_new();
+    reduction->is_checking = true;
+    if (reduction->best != reduction->checked)
+        run_and_check_best(reduction, none);
+    reduction->is_checking = false;
 }
 
 static Candidate *add_candidate(const Reduction *reduction, GPtrArray *candidates, GArray *tokens) {
@@ -156,7 +162,7 @@ static bool confirm_base(Reduction *reduction) {
         kept--;
     bool stands = kept == joins->len;
     if (!stands)
-        planner_note_failure(reduction->planner, g_array_index(joins, Join, kept).keys);
+        planner_note_late_failure(reduction->planner, g_array_index(joins, Join, kept).keys);
     if (kept)
         adopt(reduction, candidates, kept - 1);
     else
@@ -192,11 +198,10 @@ static void join_successes(Reduction *reduction, const Program *program, const P
 static void learn(Reduction *reduction, const Plan *plan, const GPtrArray *candidates) {
     for (unsigned i = 0; i < candidates->len; i++) {
         const GPtrArray *cuts = g_array_index(plan->sets, CutSet, i).cuts;
-        g_autoptr(GArray) keys = cut_keys(cuts);
         if (state_of(candidates, i) == TRIAL_KEPT)
             planner_note_success(reduction->planner, cuts);
         else if (state_of(candidates, i) == TRIAL_LOST)
-            planner_note_failure(reduction->planner, keys);
+            planner_note_failure(reduction->planner, cuts);
     }
 }
 
@@ -209,7 +214,10 @@ static bool play_round(Reduction *reduction) {
     g_autoptr(GPtrArray) candidates = candidates_new();
     for (unsigned i = 0; i < plan.sets->len; i++)
         add_candidate(reduction, candidates, g_array_index(plan.sets, CutSet, i).tokens);
-    trials_run(reduction->trials, candidates);
+    if (candidate_size(reduction->best).tokens * SHRINKAGE_FOR_CHECK > candidate_size(reduction->checked).tokens)
+        trials_run(reduction->trials, candidates);
+    else if (!run_and_check_best(reduction, candidates))
+        return true;
     int winner = smallest_kept(candidates);
     /* If nothing worked, the base itself may be to blame. */
     if (winner >= 0 || confirm_base(reduction))
@@ -310,16 +318,12 @@ static ReductionEnd cut_down(Reduction *reduction, GError **error) {
         adds_waits = false;
         /* Nothing has been cut before the first pass. */
         reduction->checked = reduction->checked ?: reduction->best;
-        while (may_go_on(reduction) && play_round(reduction)) {
-            int tokens = candidate_size(reduction->best).tokens;
-            /* The time may run out in the middle of a pass, and the result should be one file then too. */
-            if (tokens * SHRINKAGE_FOR_LAYOUT < reduction->tokens_at_layout)
+        /* The time may run out in the middle of a pass, and the result should be one file then too. */
+        while (may_go_on(reduction) && play_round(reduction))
+            if (candidate_size(reduction->best).tokens * SHRINKAGE_FOR_LAYOUT < reduction->tokens_at_layout)
                 simplify_layout(reduction);
-            if (tokens * SHRINKAGE_FOR_CHECK < candidate_size(reduction->checked).tokens)
-                check_best(reduction);
-        }
         simplify_layout(reduction);
-        check_best(reduction);
+        check_result(reduction);
     } while (may_go_on(reduction) && planner_next_pass(reduction->planner));
     if (!may_go_on(reduction))
         return REDUCTION_OUT_OF_TIME;

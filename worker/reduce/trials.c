@@ -344,26 +344,29 @@ GPtrArray *candidates_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
 }
 
+static Candidate *plain_twin(const Trials *trials, const Candidate *candidate) {
+    Candidate *twin = trials_candidate(trials, &candidate->layout);
+    twin->is_plain = true;
+    return twin;
+}
+
 /* Each that is kept gets the state of its plain twin. */
-static void run_plain_twins(Trials *trials, Candidate *const *candidates, unsigned count) {
+static void check_each(Trials *trials, const GPtrArray *candidates) {
+    Candidate **all = (Candidate **)candidates->pdata;
     g_autoptr(GPtrArray) twins = candidates_new();
-    for (unsigned i = 0; i < count; i++) {
-        if (candidates[i]->state != TRIAL_KEPT)
-            continue;
-        Candidate *twin = trials_candidate(trials, &candidates[i]->layout);
-        twin->is_plain = true;
-        g_ptr_array_add(twins, twin);
-    }
+    for (unsigned i = 0; i < candidates->len; i++)
+        if (all[i]->state == TRIAL_KEPT)
+            g_ptr_array_add(twins, plain_twin(trials, all[i]));
     run_stages(trials, twins);
-    for (unsigned i = 0, next = 0; i < count; i++)
-        if (candidates[i]->state == TRIAL_KEPT)
-            candidates[i]->state = ((const Candidate *)twins->pdata[next++])->state;
+    for (unsigned i = 0, next = 0; i < candidates->len; i++)
+        if (all[i]->state == TRIAL_KEPT)
+            all[i]->state = ((const Candidate *)twins->pdata[next++])->state;
 }
 
 void trials_run(Trials *trials, const GPtrArray *candidates) {
     run_stages(trials, candidates);
     if (trials->checks_each)
-        run_plain_twins(trials, (Candidate *const *)candidates->pdata, candidates->len);
+        check_each(trials, candidates);
 }
 
 static bool needs_check(const Trials *trials) {
@@ -374,11 +377,17 @@ gint64 trials_check_time(const Trials *trials) {
     return needs_check(trials) * (trials->build_milliseconds + trials->run_milliseconds) * G_TIME_SPAN_MILLISECOND;
 }
 
-void trials_check_plain(Trials *trials, Candidate *candidate) {
-    if (!needs_check(trials))
-        return;
-    run_plain_twins(trials, &candidate, 1);
-    trials->checks_each = candidate->state == TRIAL_LOST;
+TrialState trials_run_and_check(Trials *trials, GPtrArray *candidates, const Candidate *best) {
+    g_autoptr(Candidate) twin = needs_check(trials) ? plain_twin(trials, best) : NULL;
+    if (!twin) {
+        trials_run(trials, candidates);
+        return TRIAL_KEPT;
+    }
+    g_ptr_array_add(candidates, twin);
+    run_stages(trials, candidates);
+    g_ptr_array_steal_index(candidates, candidates->len - 1);
+    trials->checks_each = twin->state == TRIAL_LOST;
+    return twin->state;
 }
 
 static void explain_failure(const Trials *trials, const Candidate *original, GError **error) {

@@ -70,10 +70,10 @@ Candidate *trials_candidate(const Trials *trials, const Layout *layout);
 /* Returns once each Candidate is kept, lost or unfinished. */
 void trials_run(Trials *trials, const GPtrArray *candidates);
 
-/* Gives a kept candidate the state of its plain twin. Once one is lost, trials_run does that for each. */
-void trials_check_plain(Trials *trials, Candidate *candidate);
-
-/* About how many microseconds that takes. */
+/* Also runs the plain twin of `best`, and gives its state. Once one is lost, every candidate that is kept is checked.
+ */
+TrialState trials_run_and_check(Trials *trials, GPtrArray *candidates, const Candidate *best);
+/* About how many microseconds a check takes by itself. */
 gint64 trials_check_time(const Trials *trials);
 
 /* The first failure of the worker's own that kept a candidate from being tried, or NULL. */

@@ -12,8 +12,10 @@
 void cuts_of_deletion(CutList *list, int index, bool is_garbage);
 /* Keeping only its inside: a branch for an `if`, a loop's body for the loop, the call in a check. */
 void cuts_of_wrapping(CutList *list, int index);
-/* Fewer parameters or fields, no result, no template; a variable's value for its uses. */
+/* Fewer parameters or fields, no result; a variable's value for its uses. */
 void cuts_of_declaration(CutList *list, int index);
+/* A template's one instance for the template. */
+void cuts_of_template(CutList *list, int index);
 /* A function's body for its call, and an object's fields for the object. */
 void cuts_of_inlining(CutList *list, int node);
 /* An operand for an operation, or a number for an expression. */

@@ -125,47 +125,6 @@ static void drop_result(CutList *list, int index, const Symbol *symbol) {
     }
 }
 
-/* The "<" of the arguments that every use from outside gives a template, if they all give the same; else NONE. */
-static int sole_instance(const Outline *outline, const Node *node, const Symbol *symbol) {
-    int open = NONE;
-    for (unsigned i = 0; i < symbol->uses->len; i++) {
-        int at = int_at(symbol->uses, i) + 1;
-        if (at > node->first && at < node->end)
-            continue;
-        if (!token_is(outline, at, "<") || outline->partner[at] < at ||
-            (open != NONE && !same_tokens(outline, open, at, token_skip(outline, open) - open)))
-            return NONE;
-        open = at;
-    }
-    return open;
-}
-
-static void instantiate(CutList *list, int index, const Symbol *symbol) {
-    const Outline *outline = list->outline;
-    const Node *node = &outline->nodes[index];
-    int open = outline->partner[node->first + 1] > node->first ? sole_instance(outline, node, symbol) : NONE;
-    if (open == NONE)
-        return;
-    g_autoptr(GArray) parameters = list_starts(outline, node->first + 1), arguments = list_starts(outline, open);
-    if (parameters->len != arguments->len)
-        return;
-    int start = token_skip(outline, node->first + 1);
-    cut_add(list, "instantiate", node->first, 0.25);
-    cut_remove(list, node->first, start);
-    for (unsigned i = 0; i < symbol->uses->len; i++) {
-        int at = int_at(symbol->uses, i) + 1;
-        if (at < node->first || at >= node->end)
-            cut_remove(list, at, token_skip(outline, at));
-    }
-    for (unsigned i = 0; i + 1 < parameters->len; i++) {
-        int name = token_find(outline, int_at(parameters, i), int_at(parameters, i + 1) - 1, "=") - 1;
-        for (int at = start; at < node->end; at++)
-            if (outline->tokens[at].text == outline->tokens[name].text)
-                tokens_add_range(cut_replace(list, at, at + 1), outline, int_at(arguments, i),
-                                 int_at(arguments, i + 1) - 1);
-    }
-}
-
 /* A variable that never changes gives way to its value, where that is used once or is one token. */
 static void propagate(CutList *list, int index, const Symbol *symbol) {
     const Outline *outline = list->outline;
@@ -192,18 +151,22 @@ static void propagate(CutList *list, int index, const Symbol *symbol) {
     cut->gain = first - node->first + 2;
 }
 
-/* `int n; … n = 3;` can be `… int n = 3;`. */
+/* `int m, n; … n = 3;` can be `int m; … int n = 3;`. */
 static void declare_at_first_value(CutList *list, int index, const Symbol *symbol) {
     const Outline *outline = list->outline;
     const Node *node = &outline->nodes[index];
-    if (node->kind != NODE_DECLARATION || !starts_unset(outline, node) || !symbol->uses->len)
+    if (!starts_unset(outline, node) || !symbol->uses->len)
         return;
     int use = int_at(symbol->uses, 0);
     const Node *statement = &outline->nodes[outline->node_of[use]];
-    if (statement->first != use || statement->parent != node->parent || !token_is(outline, use + 1, "="))
+    const Node *holder = node_holder(outline, node);
+    if (statement->first != use || statement->parent != holder->parent || !token_is(outline, use + 1, "="))
         return;
     cut_add_deletion(list, "first value", index, 0.05);
-    tokens_add_range(cut_replace(list, use, use + 1), outline, node->first, node->name + 1);
+    GArray *tokens = cut_replace(list, use, use + 1);
+    if (holder != node)
+        tokens_add_range(tokens, outline, holder->first, (holder + 1)->first);
+    tokens_add_range(tokens, outline, node->first, node->name + 1);
 }
 
 void cuts_of_declaration(CutList *list, int index) {
@@ -217,8 +180,6 @@ void cuts_of_declaration(CutList *list, int index) {
     }
     if (node->kind == NODE_TYPE)
         remove_fields(list, index, symbol);
-    if (token_is(list->outline, node->first, "template"))
-        instantiate(list, index, symbol);
     if (node->kind != NODE_FUNCTION)
         return;
     remove_parameters(list, index, symbol);

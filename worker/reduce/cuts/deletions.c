@@ -85,19 +85,23 @@ static bool is_plain_assertion(const Outline *outline, const Node *node) {
     return is_plain;
 }
 
+/* As in `n = 3` or `cudaMalloc(&n, 4)`. */
+static bool may_set(const Outline *outline, int use) {
+    return token_is(outline, use + 1, "=") || token_is(outline, use - 1, "&");
+}
+
 /* Whether the node gives a variable its first value, which is read after it. The compiler would warn of its loss. */
 static bool sets_first_value(const CutList *list, const Node *node) {
     const Outline *outline = list->outline;
     FOR_EACH_USE(list->symbols, node->first, node->end, use) {
         const Symbol *symbol = symbol_at(list->symbols, use->symbol);
         const Node *variable = declaration_of(list->symbols, use->token);
-        if (int_at(symbol->uses, 0) != use->token || !token_is(outline, use->token + 1, "=") ||
-            !starts_unset(outline, variable))
+        if (int_at(symbol->uses, 0) != use->token || !may_set(outline, use->token) || !starts_unset(outline, variable))
             continue;
         unsigned next = 1;
         while (next < symbol->uses->len && int_at(symbol->uses, next) < node->end)
             next++;
-        if (next < symbol->uses->len && !token_is(outline, int_at(symbol->uses, next) + 1, "=") &&
+        if (next < symbol->uses->len && !may_set(outline, int_at(symbol->uses, next)) &&
             outline->nodes[node->parent].end > int_at(symbol->uses, next))
             return true;
     }
