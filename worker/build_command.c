@@ -11,11 +11,14 @@
 #define MARK_FLAG "-frecord-gcc-switches"
 #define MARK_SECTION ".GCC.command.line"
 
-static const char *const HOST_FLAGS[TOOL_COUNT] = {
-    [TOOL_ASAN] = "-fsanitize=address -fsanitize-recover=address",
-    [TOOL_TSAN] = "-fsanitize=thread",
+static const struct {
+    const char *flags;
+    const char *symbol; /* how a name starts that all code built with them calls */
+} HOST_TOOLS[TOOL_COUNT] = {
+    [TOOL_ASAN] = {"-fsanitize=address -fsanitize-recover=address", "__asan_init"},
+    [TOOL_TSAN] = {"-fsanitize=thread", "__tsan_init"},
     /* clang counts float-cast-overflow as undefined, and gcc doesn't. */
-    [TOOL_UBSAN] = "-fsanitize=undefined,float-cast-overflow",
+    [TOOL_UBSAN] = {"-fsanitize=undefined,float-cast-overflow", "__ubsan_handle_"},
 };
 
 static bool names_architecture(char *const *options) {
@@ -63,7 +66,7 @@ static void add_cuda_variables(GString *command, const Toolkit *toolkit, const c
 }
 
 static char *host_flags(const BuildSetup *setup) {
-    return g_strjoin(" ", HOST_FLAGS[setup->tool], setup->check ? setup->check->flags : NULL, NULL);
+    return g_strjoin(" ", HOST_TOOLS[setup->tool].flags, setup->check ? setup->check->flags : NULL, NULL);
 }
 
 /* Sets a variable so that it also wins over a Makefile's own `CC = gcc`. */
@@ -92,9 +95,11 @@ static void add_test(GString *command, const char *test, const char *complaint) 
 }
 
 /* Code that was compiled without the sanitizer runs clean, whatever its faults, even if it is linked with it. */
-static void add_sanitizer_test(GString *command) {
-    add_test(command, "find . -type f -perm -u+x -exec grep -lF " MARK_SECTION " {} + | grep -q .",
-             "No program or library was compiled with the sanitizer: compile with $CC or $CXX.");
+static void add_sanitizer_test(GString *command, Tool tool) {
+    g_autofree char *test = g_strdup_printf("find . -type f -perm -u+x -exec grep -qF " MARK_SECTION
+                                            " {} ';' -exec grep -lF %s {} ';' | grep -q .",
+                                            HOST_TOOLS[tool].symbol);
+    add_test(command, test, "No program or library was compiled with $CC or $CXX and the sanitizer that they turn on.");
 }
 
 /* A build command has the last word on its flags, so add_host_compiler's way to keep UBSan alone is not open here. */
@@ -115,7 +120,7 @@ static void add_custom_build(GString *command, const BuildSetup *setup) {
     g_autofree char *exists = g_strconcat("test -f ", program, NULL);
     add_test(command, exists, "The build did not make the file that the manifest names as its program.");
     if (is_host)
-        add_sanitizer_test(command);
+        add_sanitizer_test(command, setup->tool);
     if (setup->tool == TOOL_UBSAN)
         add_lone_runtime_test(command, program);
 }

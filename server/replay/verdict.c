@@ -49,7 +49,8 @@ static const char *gap_in_run(const ProgramRun *run, const RunFindings *read, bo
     if (read->is_forged)
         return "its log has a record that the sanitizer did not count";
     if (read->has_stray_record)
-        return "a sanitizer's record is in the program's output, not in the log; a child process must be given its parent's environment";
+        return "a sanitizer's record is in the program's output, not in the log; "
+               "a child process must be given its parent's environment";
     if (run->stopped)
         return run->stopped;
     if (run->cut)

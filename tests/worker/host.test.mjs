@@ -95,6 +95,7 @@ sandboxTest('a build that names its own compiler never passes for clean', async 
   assert.equal(await verdictOf('make'), 'reproduced');
   for (const build of [
     'gcc ledger.c -o app',
+    '$CC -fno-sanitize=all ledger.c -o app',
     'gcc -c ledger.c && $CC ledger.o -o app',
     '$CC -c ledger.c && gcc ledger.c -o app',
   ])
@@ -248,6 +249,24 @@ int main(void) {
   const result = join(dirname(input), 'reduced.c');
   assert.match(readFileSync(result, 'utf8'), /options.first = 0;\s+options.pads = 1;\s+fill/);
   assert.equal((await host.replayFile(result))[0].verdict, 'reproduced');
+  const sizes = [...stderr.matchAll(/(\d+) tokens/g)].map((match) => Number(match[1]));
+  assert.equal(Math.min(...sizes), sizes.at(-1), 'no program was given out and then taken back');
+});
+
+sandboxTest('a program that fails only with the pattern in its variables is not reduced', async (t) => {
+  const host = plainHost(t);
+  const input = host.write(
+    'unset.c',
+    `#include <stdlib.h>
+int main(void) {
+  volatile unsigned marks[2];
+  char *text = malloc(8);
+  if (marks[1] == 0xfefefefe)
+    text[8] = 0;
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '-o', dirname(input), input);
+  assert.deepEqual([status, /did not show the fault/.test(stderr)], [2, true]);
 });
 
 sandboxTest('reduce goes on from cuts that work apart and fail together', async (t) => {

@@ -28,6 +28,10 @@ typedef enum {
     NODE_PARAMETER, /* of a function or a lambda, or a loop's variable */
 } NodeKind;
 
+typedef struct {
+    int first, end;
+} TokenRange;
+
 /* Places are indexes of tokens, and NONE where there is no such thing. */
 typedef struct {
     NodeKind kind;

@@ -7,10 +7,6 @@
 #include "worker/reduce/outline.h"
 
 typedef struct {
-    int first, end; /* tokens */
-} TokenRange;
-
-typedef struct {
     const char *path;
     GString *text;
     GArray *lines; /* of TokenRange: the statement on each line, which a long one shares with the next */

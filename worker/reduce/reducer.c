@@ -9,7 +9,7 @@
 #include "worker/reduce/waiting.h"
 
 enum { REPORT_EVERY_SECONDS = 2, MAX_TOKENS = 2000000, MIN_TOKENS_FOR_COVERAGE = 500 };
-static const double SHRINKAGE_FOR_LAYOUT = 4, SHRINKAGE_FOR_CHECK = 1.2;
+static const double SHRINKAGE_FOR_LAYOUT = 4, SHRINKAGE_FOR_CHECK = 1.1;
 
 /* A program with one more set of cuts, which worked by itself but is yet to be tried together with the others. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     Planner *planner;
     Anchors anchors;
     Candidate *best;    /* the smallest that has been seen to keep the fault */
-    Candidate *checked; /* the last best whose plain twin kept the fault, which may still be the best */
+    Candidate *checked; /* the last best that is known to replay (trials.h); only that is reported */
     bool is_checking;
     GArray *joins; /* of Join: the first builds on the best, and each other on the one before */
 } Reduction;
@@ -53,7 +53,7 @@ static void reduction_clear(Reduction *reduction) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reduction, reduction_clear)
 
 static void report(Reduction *reduction, ReductionProgress progress, bool with_program) {
-    const Candidate *best = reduction->best;
+    const Candidate *best = reduction->checked;
     g_autoptr(GBytes) file = with_program ? sources_pack(best->sources) : NULL;
     progress.seconds = (int)((g_get_monotonic_time() - reduction->start) / G_USEC_PER_SEC);
     progress.original = reduction->original;
@@ -96,6 +96,11 @@ static void replace_best(Reduction *reduction, Candidate *candidate) {
     reduction->best = candidate;
     trials_follow(reduction->trials, reduction->best);
     g_array_set_size(reduction->joins, 0);
+}
+
+static void publish_best(Reduction *reduction) {
+    candidate_free(reduction->checked);
+    reduction->checked = reduction->best;
     if (is_wanted(reduction))
         report(reduction, (ReductionProgress){0}, true);
 }
@@ -103,17 +108,24 @@ static void replace_best(Reduction *reduction, Candidate *candidate) {
 /* Takes it out of the array. */
 static void adopt(Reduction *reduction, GPtrArray *candidates, unsigned index) {
     replace_best(reduction, g_steal_pointer(&candidates->pdata[index]));
+    if (!trials_need_check(reduction->trials))
+        publish_best(reduction);
 }
 
-/* False if the best would not replay (see trials.h), so that an earlier one has taken its place. */
+/* The first is due at once, since to go back to the original would lose the simpler layout and the waits. */
+static bool check_is_due(const Reduction *reduction) {
+    const Candidate *best = reduction->best, *checked = reduction->checked;
+    return best != checked &&
+           (checked->is_original || candidate_size(best).tokens * SHRINKAGE_FOR_CHECK < candidate_size(checked).tokens);
+}
+
+/* False if the best would not replay, so that an earlier one has taken its place. */
 static bool run_and_check_best(Reduction *reduction, GPtrArray *candidates) {
     TrialState state = trials_run_and_check(reduction->trials, candidates, reduction->best);
-    if (state == TRIAL_KEPT) {
-        candidate_free(reduction->checked);
-        reduction->checked = reduction->best;
-    } else if (state == TRIAL_LOST) {
+    if (state == TRIAL_KEPT)
+        publish_best(reduction);
+    else if (state == TRIAL_LOST)
         replace_best(reduction, reduction->checked);
-    }
     return state != TRIAL_LOST;
 }
 
@@ -214,7 +226,7 @@ static bool play_round(Reduction *reduction) {
     g_autoptr(GPtrArray) candidates = candidates_new();
     for (unsigned i = 0; i < plan.sets->len; i++)
         add_candidate(reduction, candidates, g_array_index(plan.sets, CutSet, i).tokens);
-    if (candidate_size(reduction->best).tokens * SHRINKAGE_FOR_CHECK > candidate_size(reduction->checked).tokens)
+    if (!check_is_due(reduction))
         trials_run(reduction->trials, candidates);
     else if (!run_and_check_best(reduction, candidates))
         return true;
@@ -303,7 +315,7 @@ static bool prepare(Reduction *reduction, GError **error) {
     if (reduction->original.tokens == 0 || reduction->original.tokens > MAX_TOKENS)
         return fail(error, ERROR_INVALID, "It has %d tokens of C, C++ or CUDA, and a reduction takes from 1 to %d.",
                     reduction->original.tokens, MAX_TOKENS);
-    if (!(reduction->best = trials_start(reduction->trials, &layout, error)))
+    if (!(reduction->best = reduction->checked = trials_start(reduction->trials, &layout, error)))
         return false;
     reduction->anchors = anchors_find(reduction->pool, layout.tokens, trials_kept_fault(reduction->trials));
     reduction->planner = planner_new();
@@ -316,8 +328,6 @@ static ReductionEnd cut_down(Reduction *reduction, GError **error) {
     do {
         open_pass(reduction, adds_waits);
         adds_waits = false;
-        /* Nothing has been cut before the first pass. */
-        reduction->checked = reduction->checked ?: reduction->best;
         /* The time may run out in the middle of a pass, and the result should be one file then too. */
         while (may_go_on(reduction) && play_round(reduction))
             if (candidate_size(reduction->best).tokens * SHRINKAGE_FOR_LAYOUT < reduction->tokens_at_layout)

@@ -369,20 +369,17 @@ void trials_run(Trials *trials, const GPtrArray *candidates) {
         check_each(trials, candidates);
 }
 
-static bool needs_check(const Trials *trials) {
+bool trials_need_check(const Trials *trials) {
     return trials->kept && trials->fills_locals && !trials->checks_each;
 }
 
 gint64 trials_check_time(const Trials *trials) {
-    return needs_check(trials) * (trials->build_milliseconds + trials->run_milliseconds) * G_TIME_SPAN_MILLISECOND;
+    return trials_need_check(trials) * (trials->build_milliseconds + trials->run_milliseconds) *
+           G_TIME_SPAN_MILLISECOND;
 }
 
 TrialState trials_run_and_check(Trials *trials, GPtrArray *candidates, const Candidate *best) {
-    g_autoptr(Candidate) twin = needs_check(trials) ? plain_twin(trials, best) : NULL;
-    if (!twin) {
-        trials_run(trials, candidates);
-        return TRIAL_KEPT;
-    }
+    g_autoptr(Candidate) twin = plain_twin(trials, best);
     g_ptr_array_add(candidates, twin);
     run_stages(trials, candidates);
     g_ptr_array_steal_index(candidates, candidates->len - 1);
@@ -427,6 +424,8 @@ Candidate *trials_start(Trials *trials, const Layout *original, GError **error) 
         g_autoptr(GPtrArray) one = g_ptr_array_new();
         g_ptr_array_add(one, candidate);
         trials_run(trials, one);
+        if (trials->fills_locals)
+            check_each(trials, one);
         if (candidate->state == TRIAL_KEPT)
             return g_steal_pointer(&candidate);
         bool is_hopeless =
@@ -436,5 +435,6 @@ Candidate *trials_start(Trials *trials, const Layout *original, GError **error) 
             return NULL;
         }
         g_clear_pointer(&trials->kept, kept_fault_free);
+        g_hash_table_remove_all(trials->lost);
     }
 }

@@ -60,7 +60,8 @@ Trials *trials_new(TrialSetup setup);
 void trials_free(Trials *trials);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trials, trials_free)
 
-/* Runs the original, from which it learns what to keep. NULL with an error that says why it can't be reduced. */
+/* Runs and checks the original, from which it learns what to keep. NULL with an error that says why it can't be
+ * reduced. */
 Candidate *trials_start(Trials *trials, const Layout *original, GError **error);
 const KeptFault *trials_kept_fault(const Trials *trials);
 /* For a candidate that becomes the best: kept_fault_follow, and from now on only its warnings are allowed. */
@@ -70,8 +71,9 @@ Candidate *trials_candidate(const Trials *trials, const Layout *layout);
 /* Returns once each Candidate is kept, lost or unfinished. */
 void trials_run(Trials *trials, const GPtrArray *candidates);
 
-/* Also runs the plain twin of `best`, and gives its state. Once one is lost, every candidate that is kept is checked.
- */
+/* Whether a kept candidate may yet not replay. Once one twin is lost, trials_run checks each candidate itself. */
+bool trials_need_check(const Trials *trials);
+/* While they do: runs the plain twin of `best` beside the candidates, and gives its state. */
 TrialState trials_run_and_check(Trials *trials, GPtrArray *candidates, const Candidate *best);
 /* About how many microseconds a check takes by itself. */
 gint64 trials_check_time(const Trials *trials);

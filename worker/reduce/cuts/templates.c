@@ -1,10 +1,6 @@
 /* Makes an ordinary function or type of a template that is used in only one way. Then it can be inlined. */
 #include "worker/reduce/cuts/cuts.h"
 
-typedef struct {
-    int first, end;
-} TokenRange;
-
 /* The "<" of the arguments that every use from outside gives a template, if they all give the same; else NONE. */
 static int sole_instance(const Outline *outline, const Node *node, const Symbol *symbol) {
     int open = NONE;
