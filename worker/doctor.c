@@ -15,14 +15,15 @@ typedef struct {
 } Doctor;
 
 G_GNUC_PRINTF(4, 5) static void say(Doctor *doctor, Health health, const char *subject, const char *format, ...) {
+    enum { MAX_LINES = 11 };
     static const char *const labels[] = {"ok", "note", "FAULT"};
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 12);
-    for (int i = 0; lines[i] && i < 11; i++) {
-        g_autofree char *line = text_printable(lines[i]);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", MAX_LINES + 1);
+    for (int i = 0; lines[i]; i++) {
+        g_autofree char *line = text_printable(i < MAX_LINES ? lines[i] : "...");
         printf("%-6s %-8s %s\n", i ? "" : labels[health], i ? "" : subject, line);
     }
     fflush(stdout);

@@ -1,6 +1,6 @@
 // What the CI script sends of a checkout, and what `scan` shows of one.
 import assert from 'node:assert/strict';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { Checkout } from '../support/checkout.mjs';
@@ -52,6 +52,20 @@ test('each version is sent once, as it is in the working tree or at the commit t
   assert.equal(declared((await upload(['fill.cu'])).frames[0]), 'unstaged');
   assert.equal(declared((await upload(['fill.cu'], { options: ['--commit', first] })).frames[0]), 'first');
   assert.equal((await upload(['fill.cu'], { options: ['--commit', 'f'.repeat(40)] })).frames[0].code, undefined);
+});
+
+test('a run from the spool gets its source, and is then gone', async (t) => {
+  const { server, checkout } = await setUp(t);
+  write(checkout.folder, { 'fill.cu': kernel('kept') });
+  checkout.commit();
+  const log = join(checkout.home, 'run.log');
+  writeFileSync(log, faultLog('fill.cu', 'kernels::k0'));
+  await server.stop();
+  await checkout.ci(['upload', '--test', 'unit', log], { env: { WARPWATCH_RETRIES: '0' } });
+  await server.start();
+  assert.equal((await checkout.ci('send')).status, 0);
+  assert.equal(declared((await server.get('p/reports/1/findings/0')).stacks.device[0]), 'kept');
+  assert.deepEqual(readdirSync(join(checkout.home, '.local/state/warpwatch/spool')), []);
 });
 
 test('only tracked files are read, whatever a log names', async (t) => {

@@ -253,7 +253,7 @@ test('cancelling takes a job from its worker, and deleting takes everything', as
   const old = jobs.find((job) => job.toolkit === '12.4');
   await server.post(`${path}/cancel?cell=${(await grid()).cells[0].id}`);
   assert.deepEqual(await worker.heartbeat(jobs), [old.lease]);
-  assert.equal((await worker.finish(old, ran(old, BUG))).status, 410);
+  assert.equal((await worker.sendResult(old, ran(old, BUG))).status, 410);
   assert.deepEqual(
     (await grid()).cells.map((cell) => cell.state),
     ['cancelled', 'running'],

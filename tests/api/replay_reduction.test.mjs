@@ -46,17 +46,17 @@ test('a reduction waits for the grid, keeps its difference, and its result is a 
   );
 
   const refusal = async (program) =>
-    (await worker.progress(job, 'running', { code: SMALL, ...program })).json.error.message;
+    (await worker.sendProgress(job, 'running', { code: SMALL, ...program })).json.error.message;
   assert.match(await refusal({ log: capture('null'), goodLog: CLEAN }), /does not show the issue's fault/);
   assert.match(await refusal({ log: BUG, goodLog: BUG }), /not clean on 12.4/);
   assert.match(await refusal({ log: BUG }), /not clean on 12.4/);
-  assert.equal((await worker.finish(job, ran(job, BUG))).status, 400);
+  assert.equal((await worker.sendResult(job, ran(job, BUG))).status, 400);
   assert.equal((await reduction()).code, null);
 
   await worker.progress(job, 'running', { code: SMALL, log: BUG, goodLog: CLEAN });
   assert.deepEqual([(await reduction()).code, (await reduction()).lines], [SMALL, 2]);
   await worker.progress(job, 'minimal');
-  assert.equal((await worker.progress(job, 'minimal')).status, 410);
+  assert.equal((await worker.sendProgress(job, 'minimal')).status, 410);
   await worker.drain(answer);
   const { state, result } = await reduction();
   const small = await server.get(`p/reproducers/${result}`);

@@ -28,9 +28,9 @@ test("a silent worker's job goes to another, and its late result is refused", as
   await server.start();
 
   const [job] = await other.claim();
-  assert.equal((await silent.finish(lost, ran(lost, capture('clean')))).status, 410);
-  assert.equal((await other.finish(job, ran(job, BUG))).status, 204);
-  assert.equal((await other.finish(job, ran(job, BUG))).status, 410);
+  assert.equal((await silent.sendResult(lost, ran(lost, capture('clean')))).status, 410);
+  assert.equal((await other.sendResult(job, ran(job, BUG))).status, 204);
+  assert.equal((await other.sendResult(job, ran(job, BUG))).status, 410);
   const [cell] = (await grid()).cells;
   assert.deepEqual([cell.verdict, cell.runs, cell.worker], ['reproduced', 1, other.offer.host]);
 });
@@ -43,7 +43,7 @@ test('jobs and leases outlive a killed server', async (t) => {
   await server.kill();
   await server.start();
   assert.deepEqual(await worker.heartbeat([held]), []);
-  assert.equal((await worker.finish(held, ran(held, BUG))).status, 204);
+  assert.equal((await worker.sendResult(held, ran(held, BUG))).status, 204);
   assert.equal((await worker.drain((job) => ran(job, BUG))).length, 1);
   assert.equal((await grid()).pending, 0);
 });
@@ -78,7 +78,7 @@ test("a project's worker neither sees nor affects another project", async (t) =>
   const [job] = await shared.claim();
   own.id = shared.id;
   assert.deepEqual(await own.heartbeat([job]), [job.lease]);
-  assert.equal((await own.finish(job, ran(job, BUG))).status, 410);
+  assert.equal((await own.sendResult(job, ran(job, BUG))).status, 410);
   assert.equal((await own.send(`leases/${job.lease}/release`)).status, 410);
   assert.equal((await server.request('GET', `/api/v1/worker/leases/${job.lease}/reproducer`, { token })).status, 410);
   assert.equal((await theirs()).cells[0].state, 'running');
@@ -110,10 +110,10 @@ test('a result that is malformed, too large or for another tool is refused, and 
     { gpu: 'x'.repeat(201) },
     { run_command: 'x'.repeat((512 << 10) + 1) },
   ]) {
-    assert.equal((await worker.finish(job, ran(job, BUG, change))).status, 400);
+    assert.equal((await worker.sendResult(job, ran(job, BUG, change))).status, 400);
   }
-  assert.equal((await worker.finish(job, ran(job, 'x'.repeat(16 << 20)))).status, 413);
-  assert.equal((await worker.finish(job, ran(job, BUG))).status, 204);
+  assert.equal((await worker.sendResult(job, ran(job, 'x'.repeat(16 << 20)))).status, 413);
+  assert.equal((await worker.sendResult(job, ran(job, BUG))).status, 204);
   assert.deepEqual([(await grid()).recorded, (await grid()).cells[0].recorded], [true, true]);
 });
 
@@ -124,7 +124,7 @@ test('a project can be deleted while a worker holds its job', async (t) => {
   const [done, held] = await worker.claim();
   await worker.finish(done, ran(done, BUG));
   await server.call('DELETE', 'p');
-  assert.equal((await worker.finish(held, ran(held, BUG))).status, 410);
+  assert.equal((await worker.sendResult(held, ran(held, BUG))).status, 410);
   const rows = ['reproducer_file', 'reproducer', 'replay_cell', 'replay_step'].map((table) => `SELECT 1 FROM ${table}`);
   assert.equal(
     execFileSync('sqlite3', ['-readonly', join(server.data, 'warpwatch.db'), rows.join(' UNION ')]).length,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { addToken } from '../support/people.mjs';
 import { startServer } from '../support/server.mjs';
-import { blobOf, faultLog, frameOf, kernel, sendSource } from '../support/source.mjs';
+import { blobOf, faultLog, frameOf, kernel, postSource, sendSource } from '../support/source.mjs';
 
 const LINK = 'https://git.example/solver/blob/{commit}/{file}#L{line}';
 
@@ -169,7 +169,7 @@ test('what lies past the limits is left out', async (t) => {
   );
   assert.equal(
     (
-      await sendSource(
+      await postSource(
         server,
         report,
         copies(20_001, (i) => `${i}/fill.cu`),
@@ -182,7 +182,7 @@ test('what lies past the limits is left out', async (t) => {
   await sendSource(server, report, { 'fill.cu': `\n\n\n\n${'x'.repeat(401)}` });
   assert.equal((await frameOf(server, report)).code.lines.at(-1), `${'x'.repeat(400)}…`);
   const withPaths = async (count) =>
-    (await sendSource(server, report, { 'fill.cu': 'x' }, { paths: Array(count).fill('other') })).status;
+    (await postSource(server, report, { 'fill.cu': 'x' }, { paths: Array(count).fill('other') })).status;
   assert.deepEqual([await withPaths(2 ** 18), await withPaths(2 ** 18 + 1)], [400, 200]);
   const large = await server.request('POST', `p/reports/${report.id}/source`, { body: Buffer.alloc(2 ** 24 + 1) });
   assert.equal(large.status, 413);
@@ -249,7 +249,7 @@ test('source goes with its last report, its project or the setting, and is backe
     readdirSync(folder).some((name) => name.includes('.db') && readFileSync(join(folder, name)).includes(word));
   const add = async (word) => {
     const report = await upload(faultLog('fill.cu'));
-    assert.equal((await sendSource(server, report, files(word))).status, 200);
+    assert.equal((await postSource(server, report, files(word))).status, 200);
     return report;
   };
   const [first, second, third] = [await add('quartz'), await add('quartz'), await add('zephyr')];
@@ -269,7 +269,7 @@ test('source goes with its last report, its project or the setting, and is backe
 
   assert.equal((await server.call('PATCH', 'p', { json: { stores_source: false } })).stores_source, false);
   assert.equal(holds('zephyr'), false);
-  assert.equal((await sendSource(server, third, files('zephyr'))).status, 409);
+  assert.equal((await postSource(server, third, files('zephyr'))).status, 409);
   assert.equal((await sendSource(server, third, files('zephyr'), { only: [] })).json.missing_source, undefined);
   const { path, code } = await frameOf(server, third);
   assert.deepEqual([path, code], ['fill.cu', undefined]);

@@ -81,6 +81,16 @@ static void set_fix(Track *track, int fix, int rank, bool stands) {
         track->open[fix++] = !stands;
 }
 
+/*
+ * Walks a lane's commits in order. A hit opens a period, and enough clean runs after the last hit close it: `absent`
+ * counts them, and how many it takes depends on the `hits` and `misses` so far. With H for a hit and c for a clean run,
+ *
+ *     c H H c H      is open, open, fixed, and open again for a bug that needs one clean run.
+ *
+ * On a history with merges, a commit that doesn't descend from the fix sets it aside as `lost_fix`, until one comes
+ * that does. `unrelated` counts the commits in a row that don't descend from the last hit: their clean runs prove
+ * nothing, unless there are so many that the branch must have been rewritten.
+ */
 static Track follow(const World *world, int branch, int lane, Print bug) {
     Track track = {0};
     /* Ranks, or -1. */

@@ -56,3 +56,8 @@ export function assertRefused(reply, status, message) {
   assert.equal(reply.status, status, reply.text);
   assert.match(reply.json.error.message, message);
 }
+
+export function assertAccepted(reply) {
+  assert.ok(reply.status < 300, `${reply.status} ${reply.text}`);
+  return reply;
+}

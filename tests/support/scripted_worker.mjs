@@ -1,5 +1,7 @@
 // A worker that speaks the protocol and answers with captured logs.
+
 import { randomUUID } from 'node:crypto';
+import { assertAccepted } from './people.mjs';
 import { capture } from './server.mjs';
 
 const CANARIES = { memcheck: 'off-by-one', racecheck: 'race', initcheck: 'uninitialized', synccheck: 'barrier' };
@@ -49,8 +51,7 @@ export class ScriptedWorker {
 
   async expect(path, json) {
     const reply = await this.send(path, json);
-    if (reply.status >= 300) throw new Error(`${path}: ${reply.status} ${reply.text}`);
-    return reply.json;
+    return assertAccepted(reply).json;
   }
 
   async claim(count = 64) {
@@ -62,12 +63,12 @@ export class ScriptedWorker {
     return (await this.expect('heartbeat', { worker: this.id, leases: jobs.map((job) => job.lease) })).leases;
   }
 
-  finish(job, result) {
+  sendResult(job, result) {
     return this.send(`leases/${job.lease}/result`, result);
   }
 
   /** Reports on a reduction. `program` is {name, code, log, goodLog}, if there is a better one. */
-  progress(job, end = 'running', program = undefined) {
+  sendProgress(job, end = 'running', program = undefined) {
     const result = (log) => log && { protocol: 1, ...ran(job, log) };
     return this.send(`leases/${job.lease}/progress`, {
       end,
@@ -85,6 +86,14 @@ export class ScriptedWorker {
         good_result: result(program.goodLog),
       },
     });
+  }
+
+  async finish(job, result) {
+    assertAccepted(await this.sendResult(job, result));
+  }
+
+  async progress(job, end = 'running', program = undefined) {
+    assertAccepted(await this.sendProgress(job, end, program));
   }
 
   /** Answers jobs with `answer(job)` until none is left, and gives them all. */

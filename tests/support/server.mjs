@@ -53,7 +53,7 @@ export class Server {
       });
     }
     const ready = await eventually(() => {
-      assert.equal(this.process.exitCode, null, `the server did not start:\n${this.output}`);
+      assert.equal(this.process.exitCode ?? this.process.signalCode, null, `the server did not start:\n${this.output}`);
       return this.output.slice(before).match(/listening on (\S+:(\d+))\n[\s\S]*Sign in: (\S+)\n/);
     });
     [, this.url, this.port, this.signInLink] = ready;

@@ -1,7 +1,8 @@
 // A small kernel, a log of its fault, and its source as the API takes it.
-import assert from 'node:assert/strict';
+
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { assertAccepted } from './people.mjs';
 
 /** It overruns on line 5. */
 export const kernel = (name) => `#include <cstdio>
@@ -36,7 +37,7 @@ export const blobOf = (text) =>
     .digest('hex');
 
 /** Lists `files`, given as {path: text}, and sends those that `only` names. `paths` are all that are tracked. */
-export function sendSource(server, report, files, options = {}) {
+export function postSource(server, report, files, options = {}) {
   const { only = Object.keys(files), paths = [], token, project = 'p' } = options;
   const body = new FormData();
   body.append('list', new Blob(Object.entries(files).map(([path, text]) => `100644 ${blobOf(text)} 0\t${path}\n`)));
@@ -45,15 +46,14 @@ export function sendSource(server, report, files, options = {}) {
   return server.request('POST', `${project}/reports/${report.id}/source`, { body, token });
 }
 
+/** The same, where the server must accept it. */
+export const sendSource = async (...call) => assertAccepted(await postSource(...call));
+
 /** Sends of `files`, which are all that are tracked, what the server asks for, as the CI script does. */
 export async function offerSource(server, report, files, project = 'p') {
   const offer = async (names, paths) => {
     const listed = Object.fromEntries(Object.entries(files).filter(([path]) => names.includes(basename(path))));
-    const send = async (only) => {
-      const { status, json } = await sendSource(server, report, listed, { only, paths, project });
-      assert.equal(status, 200);
-      return json;
-    };
+    const send = async (only) => (await sendSource(server, report, listed, { only, paths, project })).json;
     const reply = await send([]);
     return reply.missing_source ? send(reply.missing_source.map(({ path }) => path)) : reply;
   };

@@ -19,8 +19,14 @@ export const LOGS = {
   noLeak: clean.replace('ERROR', 'LEAK SUMMARY: 0 bytes leaked in 0 allocations\n========= ERROR'),
 };
 
+/** A log's own text, or that of the one with this name in LOGS. */
+function textOf(log) {
+  if (typeof log === 'string' && /^\w+$/.test(log) && !(log in LOGS)) throw new Error(`LOGS has no "${log}"`);
+  return LOGS[log] ?? log;
+}
+
 /** A console log's lines for one run of the sanitizer. */
-export const ran = (command, log) => `+ compute-sanitizer ${command}\n${LOGS[log] ?? log}`;
+export const ran = (command, log) => `+ compute-sanitizer ${command}\n${textOf(log)}`;
 
 const [banner] = clean.split(/(?<=\n)/);
 const passes = (name) => `[ RUN      ] Suite.${name}\n[       OK ] Suite.${name} (1 ms)\n`;
@@ -42,7 +48,7 @@ export class Story {
   /** Uploads a log, or the one of that name in LOGS. Gives the report, with `issue` for its first. */
   async at(commit, log, labels = {}) {
     const all = { test: 't', commit, commit_time: commit && madeAt(commit), ...labels };
-    const report = await this.server.upload(this.name, LOGS[log] ?? log, all);
+    const report = await this.server.upload(this.name, textOf(log), all);
     return { ...report, issue: report.findings.find((finding) => finding.issue)?.issue };
   }
 

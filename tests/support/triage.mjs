@@ -1,5 +1,6 @@
 // Short ways to fill a project with issues and to ask about them.
 import assert from 'node:assert/strict';
+import { assertRefused } from './people.mjs';
 import { capture } from './server.mjs';
 import { madeAt } from './story.mjs';
 
@@ -42,7 +43,7 @@ export class Project {
 
   /** Asserts that the list holds exactly these issues, in any order. */
   async lists(query, expected) {
-    assert.deepEqual(new Set(await this.ids(query)), new Set(expected), JSON.stringify(query));
+    assert.deepEqual((await this.ids(query)).sort(), [...expected].sort(), JSON.stringify(query));
   }
 
   triage(id, json, query) {
@@ -55,8 +56,6 @@ export class Project {
 
   /** Asserts that a request is refused with this status, and with a message that matches. */
   async refuses(method, path, options, status, message) {
-    const reply = await this.server.request(method, `${this.name}/${path}`, options);
-    assert.equal(reply.status, status, `${JSON.stringify(options)}: ${reply.text}`);
-    assert.match(reply.json.error.message, message);
+    assertRefused(await this.server.request(method, `${this.name}/${path}`, options), status, message);
   }
 }

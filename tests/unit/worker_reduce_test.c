@@ -197,7 +197,8 @@ static void unused_classes_go_whole_with_their_methods(G_GNUC_UNUSED void **stat
             continue;
         g_autoptr(Edit) edit = edit_new(program);
         g_autoptr(GArray) no_splices = g_array_new(false, false, sizeof(Splice));
-        assert_int_equal(edit_add(edit, &(Cut){.node = node, .reach = WITH_GARBAGE, .splices = no_splices}), EDIT_MADE);
+        assert_int_equal(edit_add(edit, &(Cut){.node = node, .extent = WITH_GARBAGE, .splices = no_splices}),
+                         EDIT_MADE);
         g_autoptr(GArray) cut = edit_finish(edit);
         g_autofree char *result = print(pool, cut);
         assert_non_null(strstr(result, "struct API Used"));

@@ -159,14 +159,6 @@ static void prune(Pruning *pruning, int body) {
     }
 }
 
-static int last_statement(const Outline *outline, int body) {
-    int last = body;
-    FOR_EACH_CHILD(outline, body, child) {
-        last = child;
-    }
-    return last;
-}
-
 /* Whether a function whose head starts with these tokens can return a zero: a reference or an object can't. */
 static bool has_zero(const CutList *list, int first, int end) {
     const Outline *outline = list->outline;
@@ -181,7 +173,8 @@ static bool has_zero(const CutList *list, int first, int end) {
 static void cut_function(CutList *list, int index) {
     const Outline *outline = list->outline;
     const Node *function = &outline->nodes[index];
-    int body = body_of(outline, index), last = last_statement(outline, body), close = outline->nodes[body].end - 1;
+    int body = body_of(outline, index), last = MAX(last_child(outline, body), body),
+        close = outline->nodes[body].end - 1;
     int name = function->name != NONE ? callee_start(outline, function->name)
                                       : token_find(outline, function->first, function->parameters, "operator");
     g_autoptr(GArray) returns = returns_of(outline, index);

@@ -14,7 +14,7 @@ typedef enum {
     NODE_ALONE,
     WITH_USERS,   /* the statements that use what it declares */
     WITH_GARBAGE, /* it is garbage (program.h), and so is all that needs it */
-} Reach;
+} Extent;
 
 /* Some cuts change what the others can do, so they are tried before them and apart from them: the highest first. */
 typedef enum { TURN_OF_OTHERS, TURN_OF_VALUES, TURN_OF_COVERAGE } Turn;
@@ -26,7 +26,7 @@ typedef struct {
     double risk;  /* the same, after what the tries so far have shown */
     double gain;  /* roughly how many tokens go, with what they alone use */
     int node;     /* what it deletes, or NONE */
-    Reach reach;
+    Extent extent;
     Turn turn;
     GArray *splices; /* of Splice */
 } Cut;

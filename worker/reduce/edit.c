@@ -176,7 +176,7 @@ static bool remove_garbage(Edit *edit, int first) {
 }
 
 static bool remove_node(Edit *edit, const Cut *cut) {
-    switch (cut->reach) {
+    switch (cut->extent) {
     case WITH_GARBAGE:
         return remove_garbage(edit, cut->node);
     case WITH_USERS:

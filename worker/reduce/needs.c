@@ -1,5 +1,7 @@
 #include "worker/reduce/needs.h"
 
+#include "worker/reduce/effects.h"
+
 /* What a statement inherits from a variable that it changes, and a `return` from its function. */
 static const double SHARE[] = {[EFFECT_READS] = 0, [EFFECT_MAY_CHANGE] = 0.12, [EFFECT_CHANGES] = 0.45};
 static const double RETURN_SHARE = 0.6, READER_NEED = 0.3, NEGLIGIBLE = 0.03;

@@ -137,6 +137,7 @@ static CutList *list_cuts(const Planner *planner, const Program *program, double
             cuts_of_declaration(list, node);
             cuts_of_template(list, node);
             cuts_of_inlining(list, node);
+            cuts_of_object(list, node);
             if (!program->anchors.keeps_values)
                 cuts_of_expressions(list, node);
         }

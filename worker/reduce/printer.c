@@ -73,10 +73,12 @@ static bool has_space_before(const Outline *outline, int at) {
            token_is(outline, at - 1, SPACED_OPERATORS " , ; if for while switch return");
 }
 
+#define BREAKS_AFTER ", && || = + ? :"
+
 /* The width of what can't be broken, from this token on. */
 static size_t unbroken_width(const Outline *outline, int at, int end) {
     size_t width = strlen(outline->tokens[at].text);
-    while (++at < end && !token_is(outline, at - 1, ", && || = + ? :"))
+    while (++at < end && !token_is(outline, at - 1, BREAKS_AFTER))
         width += has_space_before(outline, at) + strlen(outline->tokens[at].text);
     return width;
 }
@@ -87,7 +89,7 @@ static void print_line(const Outline *outline, TokenRange range, int depth, GHas
     bool is_marked = false;
     g_string_append_printf(text, "%*s", depth * INDENT, "");
     for (int at = range.first; at < range.end; at++) {
-        bool may_break = at > range.first && token_is(outline, at - 1, ", && || = + ? :");
+        bool may_break = at > range.first && token_is(outline, at - 1, BREAKS_AFTER);
         if (may_break && text->len - line_start + 1 + unbroken_width(outline, at, range.end) > MAX_COLUMNS) {
             line_start = text->len + 1;
             g_string_append_printf(text, "\n%*s", (depth + 2) * INDENT, "");
@@ -135,6 +137,7 @@ static size_t path_distance(const char *logged, const char *path) {
     g_autofree char *plain = g_canonicalize_filename(logged, "/"), *own = g_strconcat("/", path, NULL);
     bool is_whole = g_path_is_absolute(logged);
     const char *longer = is_whole ? plain : own, *shorter = is_whole ? own : plain;
+    /* A build can write only to /tmp, and may copy the sources anywhere in it. Any other path is the system's. */
     bool matches = g_str_has_suffix(longer, shorter) && (!is_whole || g_str_has_prefix(plain, "/tmp/"));
     return matches ? strlen(longer) - strlen(shorter) : NO_MATCH;
 }

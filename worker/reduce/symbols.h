@@ -50,15 +50,6 @@ static inline int int_at(const GArray *numbers, unsigned index) {
          use < (const Use *)(table)->uses->data + (table)->first_use[end]; use++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-typedef enum {
-    EFFECT_READS,
-    EFFECT_MAY_CHANGE, /* sets an element, or hands a call what may be a pointer */
-    EFFECT_CHANGES,    /* sets it or a field, takes its address or a reference, or calls a method */
-} UseEffect;
-
-/* What the use at a token does to its variable. */
-UseEffect use_effect(const Symbols *symbols, int token);
-
 /* The first declaration of the name at a token; NULL if the program has none. */
 const Node *declaration_of(const Symbols *symbols, int token);
 

@@ -47,12 +47,16 @@ bool is_final_return(const Outline *outline, const Node *node) {
            node->end == body->end - 1 && !node_is_main(outline, body->parent);
 }
 
-int body_of(const Outline *outline, int function) {
-    int body = NONE;
-    FOR_EACH_CHILD(outline, function, child) {
-        body = child;
+int last_child(const Outline *outline, int node) {
+    int last = NONE;
+    FOR_EACH_CHILD(outline, node, child) {
+        last = child;
     }
-    return body;
+    return last;
+}
+
+int body_of(const Outline *outline, int function) {
+    return last_child(outline, function);
 }
 
 bool same_tokens(const Outline *outline, int a, int b, int count) {

@@ -12,6 +12,7 @@ int callee_start(const Outline *outline, int name);
 bool call_is_whole_statement(const Outline *outline, int name);
 
 /* These take nodes and give nodes. A function's `return` statements are its own, without those of its lambdas. */
+int last_child(const Outline *outline, int node);
 int body_of(const Outline *outline, int function);
 GArray *returns_of(const Outline *outline, int function);
 GArray *fields_of(const Outline *outline, int type);

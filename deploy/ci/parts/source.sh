@@ -77,9 +77,9 @@ post_missing_files() {
     mv "$scratch/missing" "$scratch/to-send"
     rm -rf "$scratch/blobs" && mkdir "$scratch/blobs" || return
     batch_size=0
-    while IFS= read -r entry <&3; do
+    while IFS= read -r missing <&3; do
         # The server may only choose among the files that were offered.
-        blob=${entry%% *} path=${entry#* }
+        blob=${missing%% *} path=${missing#* }
         if ! grep -Fqx -e "100644 $blob	$path" "$scratch/list" || [ -e "$scratch/blobs/$blob" ] ||
             ! copy_version "$blob" "$path" >"$scratch/blobs/$blob"; then continue; fi
         size=$(($(wc -c <"$scratch/blobs/$blob")))

@@ -16,8 +16,10 @@ void cuts_of_wrapping(CutList *list, int index);
 void cuts_of_declaration(CutList *list, int index);
 /* A template's one instance for the template. */
 void cuts_of_template(CutList *list, int index);
-/* A function's body for its call, and an object's fields for the object. */
-void cuts_of_inlining(CutList *list, int node);
+/* A function's body for its call. */
+void cuts_of_inlining(CutList *list, int function);
+/* An object's fields for the object. */
+void cuts_of_object(CutList *list, int type);
 /* An operand for an operation, or a number for an expression. */
 void cuts_of_expressions(CutList *list, int index);
 

@@ -1,6 +1,8 @@
 /* Cuts that change a declaration together with its uses. */
 #include "worker/reduce/cuts/cuts.h"
 
+#include "worker/reduce/effects.h"
+
 #define SPECIFIERS "static inline constexpr virtual extern __device__ __host__ __forceinline__"
 
 static void remove_list_item(CutList *list, int open, unsigned place, unsigned count) {

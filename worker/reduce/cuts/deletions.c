@@ -57,7 +57,7 @@ static void delete_declared(CutList *list, int index, const Symbol *symbol, doub
     if (node->kind == NODE_ITEM && !symbol->uses->len && !range_has_call(outline, node->first, node->end))
         need = MIN(need, 0.1);
     if (node_is_variable(outline, index) && need < 1)
-        cut_add_deletion(list, CUT_DELETE, index, need)->reach = WITH_USERS;
+        cut_add_deletion(list, CUT_DELETE, index, need)->extent = WITH_USERS;
     bool is_ambiguous = symbol->declarations->len > 1 || node_is_member(outline, index);
     double risk = risk_alone(list, index, symbol);
     if (!is_ambiguous || risk >= 1 || node->kind == NODE_TYPE || has_definition_outside(list, index, symbol))
@@ -130,7 +130,7 @@ void cuts_of_deletion(CutList *list, int index, bool is_garbage) {
     if (node->is_body || is_only_branch || node->kind == NODE_PARAMETER || is_final_return(outline, node))
         return;
     if (is_garbage)
-        cut_add_deletion(list, CUT_UNUSED, index, risk_of_garbage(outline, index))->reach = WITH_GARBAGE;
+        cut_add_deletion(list, CUT_UNUSED, index, risk_of_garbage(outline, index))->extent = WITH_GARBAGE;
     else if (is_plain_assertion(outline, node))
         cut_add_deletion(list, CUT_DELETE, index, 0.004);
     else if (symbol)
@@ -138,5 +138,5 @@ void cuts_of_deletion(CutList *list, int index, bool is_garbage) {
     else if (node->kind == NODE_FUNCTION || node->kind == NODE_ITEM)
         cut_add_deletion(list, CUT_DELETE, index, MAX(need, 0.4));
     else if (node->kind != NODE_DIRECTIVE && node->kind != NODE_SCOPE && need < 1 && !sets_first_value(list, node))
-        cut_add_deletion(list, CUT_DELETE, index, MAX(need, least_risk(outline, node)))->reach = WITH_USERS;
+        cut_add_deletion(list, CUT_DELETE, index, MAX(need, least_risk(outline, node)))->extent = WITH_USERS;
 }

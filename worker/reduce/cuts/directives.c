@@ -58,16 +58,16 @@ static GHashTable *words_of(const Outline *outline) {
 
 /* Of int: the #if at `first`, its #elif and #else, and its #endif. Empty if it has no end. */
 static GArray *branches_of(const Outline *outline, int first) {
-    GArray *marks = g_array_append_val(g_array_new(false, false, sizeof(int)), first);
+    GArray *branches = g_array_append_val(g_array_new(false, false, sizeof(int)), first);
     for (int at = first + 1, depth = 0; at < outline->token_count; at++) {
         const Token *token = &outline->tokens[at];
         if (depth == 0 && is_directive(token, "elif else endif"))
-            g_array_append_val(marks, at);
+            g_array_append_val(branches, at);
         depth += conditional_step(token);
         if (depth < 0)
-            return marks;
+            return branches;
     }
-    return g_array_set_size(marks, 0);
+    return g_array_set_size(branches, 0);
 }
 
 static double greatest_need(const CutList *list, int first, int end) {
@@ -80,10 +80,10 @@ static double greatest_need(const CutList *list, int first, int end) {
 
 /* The index of the one branch that the compiler took, or that of the #endif if it took none. NONE if that is not known,
  * or if it took several, as nvcc does for the host and the device. */
-static int branch_taken(const CutList *list, const GArray *marks) {
-    int endif = (int)marks->len - 1, taken = endif;
+static int branch_taken(const CutList *list, const GArray *branches) {
+    int endif = (int)branches->len - 1, taken = endif;
     for (int i = 0; i < endif; i++) {
-        Coverage coverage = cut_list_coverage(list, int_at(marks, i));
+        Coverage coverage = cut_list_coverage(list, int_at(branches, i));
         if (coverage == NOT_MARKED || (coverage == REACHED && taken != endif))
             return NONE;
         taken = coverage == REACHED ? i : taken;
@@ -92,28 +92,28 @@ static int branch_taken(const CutList *list, const GArray *marks) {
 }
 
 /* What the good toolkit takes may be another branch, so one that names a version stays in doubt. */
-static bool tests_the_toolkit(const Outline *outline, const GArray *marks) {
-    for (unsigned i = 0; i < marks->len; i++)
-        if (g_regex_match_simple("CU.*VER|__CUDA_ARCH__|__clang|__GNUC", outline->tokens[int_at(marks, i)].text,
+static bool tests_the_toolkit(const Outline *outline, const GArray *branches) {
+    for (unsigned i = 0; i < branches->len; i++)
+        if (g_regex_match_simple("CU.*VER|__CUDA_ARCH__|__clang|__GNUC", outline->tokens[int_at(branches, i)].text,
                                  G_REGEX_RAW, 0))
             return true;
     return false;
 }
 
 static void resolve_conditional(CutList *list, int first) {
-    g_autoptr(GArray) marks = branches_of(list->outline, first);
-    if (marks->len == 0)
+    g_autoptr(GArray) branches = branches_of(list->outline, first);
+    if (branches->len == 0)
         return;
-    int endif = (int)marks->len - 1, end = int_at(marks, endif) + 1, taken = branch_taken(list, marks);
-    bool is_empty = end - first == (int)marks->len;
+    int endif = (int)branches->len - 1, end = int_at(branches, endif) + 1, taken = branch_taken(list, branches);
+    bool is_empty = end - first == (int)branches->len;
     bool is_guard = is_directive(&list->outline->tokens[first], "ifndef") && endif == 1;
-    double risk = taken == NONE ? 0.5 : tests_the_toolkit(list->outline, marks) ? 0.2 : 0.004;
+    double risk = taken == NONE ? 0.5 : tests_the_toolkit(list->outline, branches) ? 0.2 : 0.004;
     for (int i = 0; !is_empty && i < endif; i++) {
         if (taken != NONE && taken != i)
             continue;
-        cut_add(list, "branch", int_at(marks, i), is_guard ? MIN(risk, 0.05) : risk);
-        cut_remove(list, first, int_at(marks, i) + 1);
-        cut_remove(list, int_at(marks, i + 1), end);
+        cut_add(list, "branch", int_at(branches, i), is_guard ? MIN(risk, 0.05) : risk);
+        cut_remove(list, first, int_at(branches, i) + 1);
+        cut_remove(list, int_at(branches, i + 1), end);
     }
     if (taken != endif)
         risk = MAX(0.5, greatest_need(list, first, end));

@@ -53,7 +53,7 @@ static int main_operator(const Outline *outline, int first, int end) {
     return NONE;
 }
 
-static void cut_list_items(Walk walk, int open) {
+static void cut_items(Walk walk, int open) {
     const Outline *outline = walk.list->outline;
     g_autoptr(GArray) starts = list_starts(outline, open);
     unsigned count = starts->len - 1, kept = token_is(outline, open, "<<<") ? 2 : (count + 1) / 2;
@@ -89,7 +89,7 @@ static void cut_brackets(Walk walk, int first, int end) {
     for (int at = first; at < end; at = token_skip(outline, at))
         if (token_is(outline, at, "( [ { <<<") && outline->partner[at] > at && outline->node_of[at + 1] == walk.node &&
             !is_in_allocation(outline, at))
-            cut_list_items(walk, at);
+            cut_items(walk, at);
 }
 
 /* `(x)`, `(T)x` and `f(x, y)` can be `x`. */
