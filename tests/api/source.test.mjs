@@ -221,12 +221,12 @@ test("tokens that only upload read no source, and an untrusted one can't change 
   const main = await upload(faultLog('fill.cu'), { commit: 'c1', test: 'unit' }, ci);
   const pull = await upload(faultLog('fill.cu'), { commit: 'c1', test: 'unit', branch: 'pull/1' }, fork);
   const replies = [
-    await sendSource(server, main, theirs, { token: fork }),
-    await sendSource(server, pull, ours, { token: ci }),
-    await sendSource(server, main, ours, { token: ci }),
-    await sendSource(server, pull, theirs, { token: fork }),
-    await sendSource(server, pull, theirs, { token: fork }),
-    await sendSource(server, pull, ours, { token: fork }),
+    await postSource(server, main, theirs, { token: fork }),
+    await postSource(server, pull, ours, { token: ci }),
+    await postSource(server, main, ours, { token: ci }),
+    await postSource(server, pull, theirs, { token: fork }),
+    await postSource(server, pull, theirs, { token: fork }),
+    await postSource(server, pull, ours, { token: fork }),
   ];
   assert.deepEqual(
     replies.map((reply) => reply.status),
