@@ -97,12 +97,12 @@ static void mark_uses(Sources *sources) {
 
 static bool has_one_stream(const Sources *sources) {
     const Reproducer *reproducer = sources->reproducer;
-    g_autoptr(GRegex) streams = g_regex_new(STREAMS, G_REGEX_RAW, 0, NULL);
     if (!*reproducer->sources || *reproducer->cuda_libraries)
         return false;
     for (char **option = reproducer->nvcc_options; *option; option++)
         if (g_regex_match_simple(STREAMS "|" LINKING, *option, G_REGEX_RAW, 0))
             return false;
+    g_autoptr(GRegex) streams = g_regex_new(STREAMS, G_REGEX_RAW, 0, NULL);
     for (unsigned i = 0; i < sources->files->len; i++) {
         const SourceFile *file = sources->files->pdata[i];
         gsize size;

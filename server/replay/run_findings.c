@@ -33,8 +33,10 @@ static bool contradicts_summary(const char *log, const Report *report) {
     return false;
 }
 
-static bool has_record_of(const char *output, Tool tool) {
-    g_autoptr(Report) report = parse(output, &(RunFacts){.tool = tool});
+bool run_has_stray_record(const ProgramRun *run, Tool tool) {
+    if (!run->output || tool_is_gpu(tool))
+        return false;
+    g_autoptr(Report) report = parse(run->output, &(RunFacts){.tool = tool});
     for (unsigned i = 0; i < report->findings->len; i++)
         if (((const Finding *)report->findings->pdata[i])->tool == tool)
             return true;
@@ -47,7 +49,6 @@ RunFindings run_findings_read(const ProgramRun *run, Tool tool) {
     read.is_forged = tool_is_gpu(tool) && contradicts_summary(run->log, read.report);
     if (read.is_forged)
         return read;
-    read.has_stray_record = run->output && !tool_is_gpu(tool) && has_record_of(run->output, tool);
     /* The sanitizer says that an assert failed. The driver says which, through the program's own standard error. */
     if (run->output && saw_an_assert(read.report))
         read.output = parse(run->output, &facts);

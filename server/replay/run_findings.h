@@ -12,13 +12,14 @@ typedef struct {
     GPtrArray *findings;
     /* The log has an error, and yet the sanitizer's summary says that it found none. Then no record counts. */
     bool is_forged;
-    /* A host tool's record is in the output. A child that was given a new environment writes there, not to the log. */
-    bool has_stray_record;
 } RunFindings;
 
 RunFindings run_findings_read(const ProgramRun *run, Tool tool);
 void run_findings_clear(RunFindings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunFindings, run_findings_clear)
+
+/* Whether a host tool's record is in the output: a child with a new environment writes there, not to the log. */
+bool run_has_stray_record(const ProgramRun *run, Tool tool);
 
 /* A failed call by which a library asks what the GPU can do. It is no fault, unless it is the very issue. */
 bool finding_is_probe(const Finding *finding);

@@ -44,11 +44,11 @@ bool verdict_canary_caught(const ProgramRun *canary, Tool tool) {
 }
 
 /* Why a run without the fault does not show its absence; NULL if it does. */
-static const char *gap_in_run(const ProgramRun *run, const RunFindings *read, bool needs_leak_summary) {
+static const char *gap_in_run(const ProgramRun *run, Tool tool, const RunFindings *read, bool needs_leak_summary) {
     const Report *report = read->report;
     if (read->is_forged)
         return "its log has a record that the sanitizer did not count";
-    if (read->has_stray_record)
+    if (run_has_stray_record(run, tool))
         return "a sanitizer's record is in the program's output, not in the log; "
                "a child process must be given its parent's environment";
     if (run->stopped)
@@ -92,7 +92,7 @@ static RunOutcome judge_run(const ProgramRun *run, Tool tool, const Goal *goal, 
     doubts->timed_out |= run->timed_out;
     if (run->timed_out)
         return RUN_TIMEOUT;
-    const char *gap = gap_in_run(run, &read, tool_is_gpu(tool) && goal_has_kind(goal, KIND_LEAK));
+    const char *gap = gap_in_run(run, tool, &read, tool_is_gpu(tool) && goal_has_kind(goal, KIND_LEAK));
     if (gap && !doubts->gap)
         doubts->gap = g_strdup(gap);
     return gap ? RUN_INCOMPLETE : RUN_CLEAN;

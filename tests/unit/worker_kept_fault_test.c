@@ -1,4 +1,5 @@
 /* What a reduction must keep of a fault, judged on logs. */
+#include "tests/support/reduce_program.h"
 #include "worker/reduce/kept_fault.h"
 #include "worker/reduce/warnings.h"
 
@@ -134,12 +135,9 @@ static void a_warning_makes_no_room_for_another(G_GNUC_UNUSED void **state) {
 
 int main(void) {
     g_autoptr(TokenPool) pool = token_pool_new();
-    g_autoptr(GArray) tokens = tokens_new();
-    tokens_start_file(tokens, pool, "reduced.cu");
-    tokens_read(tokens, pool, SOURCE, strlen(SOURCE));
+    g_autoptr(GArray) tokens = read_file_tokens(pool, "reduced.cu", SOURCE, strlen(SOURCE));
     g_autoptr(Outline) outline = outline_new(pool, tokens);
-    g_autoptr(GHashTable) no_marks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) printed = print_program(outline, no_marks);
+    g_autoptr(GArray) printed = print_unmarked(outline);
     g_autoptr(GBytes) bytes = g_bytes_new_static(SOURCE, strlen(SOURCE));
     g_autoptr(Reproducer) reproducer = reproducer_open("reduced.cu", bytes, NULL);
     program = (BuiltProgram){outline, printed, reproducer};

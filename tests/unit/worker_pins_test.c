@@ -1,4 +1,5 @@
 /* The code around a fault that no cut may touch. */
+#include "tests/support/reduce_program.h"
 #include "worker/reduce/pins.h"
 
 #include <setjmp.h>
@@ -24,12 +25,9 @@
 /* Gives the pinned words and directives, other than those of the faulting statements. */
 static char *pinned_words(const char *code, Tool tool, const char *log_pattern) {
     g_autoptr(TokenPool) pool = token_pool_new();
-    g_autoptr(GArray) tokens = tokens_new();
-    tokens_start_file(tokens, pool, "a.c");
-    tokens_read(tokens, pool, code, strlen(code));
+    g_autoptr(GArray) tokens = read_file_tokens(pool, "a.c", code, strlen(code));
     g_autoptr(Outline) outline = outline_new(pool, tokens);
-    g_autoptr(GHashTable) no_marks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) printed = print_program(outline, no_marks);
+    g_autoptr(GArray) printed = print_unmarked(outline);
     g_autoptr(GString) log = g_string_new(log_pattern);
     for (int line = 1; line <= printed_lines(printed); line++) {
         int first = printed_statement(printed, "a.c", line).first;

@@ -1,4 +1,5 @@
 /* The reducer's reading, cutting and printing of programs, with no compiler. */
+#include "tests/support/reduce_program.h"
 #include "worker/reduce/coverage.h"
 #include "worker/reduce/edit.h"
 #include "worker/reduce/layout.h"
@@ -12,16 +13,12 @@
 #include <cmocka.h>
 
 static GArray *read_program(TokenPool *pool, const char *text, size_t size) {
-    GArray *tokens = tokens_new();
-    tokens_start_file(tokens, pool, "a.cu");
-    tokens_read(tokens, pool, text, size);
-    return tokens;
+    return read_file_tokens(pool, "a.cu", text, size);
 }
 
 static char *print(TokenPool *pool, GArray *tokens) {
-    g_autoptr(GHashTable) nothing = g_hash_table_new(NULL, NULL);
     g_autoptr(Outline) outline = outline_new(pool, tokens);
-    g_autoptr(GArray) files = print_program(outline, nothing);
+    g_autoptr(GArray) files = print_unmarked(outline);
     return g_strdup(g_array_index(files, PrintedFile, 0).text->str);
 }
 

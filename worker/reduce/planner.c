@@ -179,6 +179,13 @@ static int most_rewarding_first(const void *left, const void *right) {
     return (reward_a < reward_b) - (reward_a > reward_b);
 }
 
+static double risk_of(const Planner *planner, const Cut *cut, CutResult result) {
+    if (result == WORKED)
+        return WORKED_BEFORE;
+    double risk = track_record_risk(planner->record, cut);
+    return result == UNTRIED ? risk : MAX(risk, FAILED_BEFORE);
+}
+
 /* Of Cut: those that are still to be tried, in that order. */
 static GPtrArray *rank_cuts(const Planner *planner, const CutList *list) {
     GPtrArray *open = g_ptr_array_new();
@@ -187,11 +194,8 @@ static GPtrArray *rank_cuts(const Planner *planner, const CutList *list) {
         CutResult result = result_of(planner, cut->key);
         if (result == FAILED || (cut->node == NONE && !cut->splices->len) || g_hash_table_contains(by_key, &cut->key))
             continue;
-        double risk = track_record_risk(planner->record, cut);
-        cut->risk = MIN(result == WORKED    ? WORKED_BEFORE
-                        : result == UNTRIED ? risk
-                                            : MAX(risk, FAILED_BEFORE),
-                        MAX_RISK);
+        double risk = risk_of(planner, cut, result);
+        cut->risk = MIN(risk, MAX_RISK);
         g_hash_table_insert(by_key, &cut->key, cut);
         g_ptr_array_add(open, cut);
     }

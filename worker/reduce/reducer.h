@@ -1,8 +1,8 @@
 /*
  * Cuts a failing program down to a small one with the same fault.
  *
- * A build takes a second or more and a GPU run 0.9 s, so five minutes allow a few hundred tries, where a program of 500
- * lines has thousands of possible cuts. Three things make that enough:
+ * A build takes a second or more and a GPU run over half of one, so five minutes allow a few hundred tries, where a
+ * program of 500 lines has thousands of possible cuts. Three things make that enough:
  *
  *   - Cuts follow the program's structure (outline.h, cuts/cuts.h) and take along what they leave unused (edit.h).
  *     Dropping one call can drop a whole subsystem, and a cut that can't compile is known without a build.

@@ -284,6 +284,14 @@ static const char *worker_trouble(const Candidate *candidate) {
     return NULL;
 }
 
+static void note_loss(Trials *trials, const Candidate *candidate) {
+    const char *trouble = worker_trouble(candidate);
+    if (!trouble)
+        g_hash_table_add(trials->lost, digest_of(candidate));
+    else if (!trials->trouble)
+        trials->trouble = g_strdup(trouble);
+}
+
 /* Once all of its tasks are back. */
 static void advance(Trials *trials, Candidate *candidate) {
     if (candidate->task->cancelled) {
@@ -292,11 +300,8 @@ static void advance(Trials *trials, Candidate *candidate) {
     }
     if (!passed_stage(trials, candidate)) {
         candidate->state = TRIAL_LOST;
-        const char *trouble = worker_trouble(candidate);
-        if (!trouble && !candidate->is_original)
-            g_hash_table_add(trials->lost, digest_of(candidate));
-        else if (!candidate->is_original && !trials->trouble)
-            trials->trouble = g_strdup(trouble);
+        if (!candidate->is_original)
+            note_loss(trials, candidate);
         return;
     }
     candidate->state = next_stage(trials, candidate);
