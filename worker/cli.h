@@ -9,13 +9,13 @@ typedef struct {
     const char *file; /* replay and reduce */
     char *tool, *judge, *sanitizer;
     GStrv toolkits;
-    int runs;
+    int runs; /* or RUNS_OF_TOOL */
     gboolean leaks, unused, json;
     char *output; /* reduce */
     int seconds;
 } Options;
 
-enum { EXIT_TROUBLE = 2 };
+enum { EXIT_TROUBLE = 2, RUNS_OF_TOOL = G_MININT };
 
 int command_run(const Config *config, const Options *options, GError **error);
 int command_doctor(const Config *config, const Options *options, GError **error);

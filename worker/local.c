@@ -24,7 +24,7 @@ static bool choose_job(const Sources *sources, const Options *options, Job *job,
                  .check_leaks = options->leaks || g_strcmp0(kind, kind_name(KIND_LEAK)) == 0,
                  .check_unused = options->unused || g_strcmp0(kind, kind_name(KIND_UNUSED_MEMORY)) == 0};
     Tool tool = tool_named(job->tool);
-    job->runs = options->runs ?: tool_first_runs(tool);
+    job->runs = options->runs == RUNS_OF_TOOL ? tool_first_runs(tool) : options->runs;
     if (!tool_check_name_among(tool_replays, "--tool", job->tool, error) ||
         !reproducer_check_tool(reproducer, tool, error))
         return false;

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "protocol/reduction.h"
 #include "worker/cli.h"
 
 #include <curl/curl.h>
@@ -105,7 +106,7 @@ static bool parse(const Command *command, int argc, char **argv, Arguments *argu
 static int execute(const Command *command, int argc, char **argv, GError **error) {
     g_autofree char *name = g_strconcat("warpwatch-worker ", command->name, NULL);
     g_set_prgname(name);
-    g_auto(Arguments) arguments = {0};
+    g_auto(Arguments) arguments = {.options = {.runs = RUNS_OF_TOOL, .seconds = REDUCTION_DEFAULT_SECONDS}};
     g_autoptr(Config) config =
         parse(command, argc, argv, &arguments, error) ? config_load(arguments.config, error) : NULL;
     if (!config)

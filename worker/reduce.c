@@ -103,7 +103,7 @@ static bool check_options(const LocalGrid *grid, const Options *options, GError 
     const Task *cell = grid->cells->pdata[0];
     if (!reduction_check_language(reproducer_language(grid->sources->reproducer, cell->tool), options->file, error))
         return false;
-    if (options->seconds < 0 || options->seconds > REDUCTION_MAX_SECONDS)
+    if (options->seconds < 1 || options->seconds > REDUCTION_MAX_SECONDS)
         return fail(error, ERROR_INVALID, "--seconds must be from 1 to %d", REDUCTION_MAX_SECONDS);
     const char *folder = options->output ?: ".";
     return (g_mkdir_with_parents(folder, 0777) == 0 && access(folder, W_OK) == 0) ||
@@ -126,7 +126,7 @@ int command_reduce(const Config *config, const Options *options, GError **error)
         return EXIT_TROUBLE;
     }
     int spent = (int)((g_get_monotonic_time() - start) / G_USEC_PER_SEC);
-    reduction.task->job.seconds = MAX((options->seconds ?: REDUCTION_DEFAULT_SECONDS) - spent, 1);
+    reduction.task->job.seconds = MAX(options->seconds - spent, 1);
 
     GThread *signal_thread = g_thread_new("signals", await_stop_signal, &reduction);
     reduce(&(ReduceRequest){grid.host, grid.pipeline, reduction.task, report, &reduction});

@@ -138,6 +138,8 @@ sandboxTest('what the command line cannot do is refused with its cause', async (
   for (const [words, message] of [
     [['replay', '--tool', 'ubsan', '--leaks', file], /ubsan does not look for leaks/],
     [['replay', '--unused', '--tool', 'asan', file], /asan does not look for unused memory/],
+    [['replay', '--runs', '0', file], /--runs must be from 1 to/],
+    [['reduce', '--seconds', '0', file], /--seconds must be from 1 to/],
     [['replay', dirname(file)], /is a folder/],
     [['reduce', '-o', dirname(file), file], /^warpwatch-worker: \S+: error: .missing. undeclared/m],
   ]) {
