@@ -12,6 +12,7 @@ enum { SIGNAL_WAIT_MILLISECONDS = 100 };
 typedef struct {
     const char *folder;
     Task *task;
+    int grid_seconds; /* spent on choosing the cell, which counts towards the budget */
     atomic_bool has_ended;
     char *path; /* of the best program so far */
     ReductionProgress last;
@@ -38,15 +39,15 @@ static bool save(LocalReduction *reduction, const ReductionProgress *progress) {
         return false;
     if (earlier && !g_str_equal(earlier, reduction->path))
         unlink(earlier);
-    fprintf(stderr, "%4d s  %5d lines  %6d tokens  (%d builds, %d runs)\n", progress->seconds, progress->best.lines,
-            progress->best.tokens, progress->builds, progress->runs);
+    fprintf(stderr, "%4d s  %5d lines  %6d tokens  (%d builds, %d runs)\n", reduction->last.seconds,
+            progress->best.lines, progress->best.tokens, progress->builds, progress->runs);
     return true;
 }
 
 static bool report(void *context, const ReductionProgress *progress) {
     LocalReduction *reduction = context;
-    reduction->last = (ReductionProgress){progress->end, NULL, progress->seconds, .original = progress->original,
-                                          .best = progress->best};
+    reduction->last = (ReductionProgress){progress->end, NULL, reduction->grid_seconds + progress->seconds,
+                                          .original = progress->original, .best = progress->best};
     if (progress->end == REDUCTION_FAILED)
         return fail(&reduction->error, ERROR_INVALID, "%s", progress->reason);
     return !progress->file || save(reduction, progress);
@@ -125,8 +126,8 @@ int command_reduce(const Config *config, const Options *options, GError **error)
                     options->file);
         return EXIT_TROUBLE;
     }
-    int spent = (int)((g_get_monotonic_time() - start) / G_USEC_PER_SEC);
-    reduction.task->job.seconds = MAX(options->seconds - spent, 1);
+    reduction.grid_seconds = (int)((g_get_monotonic_time() - start) / G_USEC_PER_SEC);
+    reduction.task->job.seconds = MAX(options->seconds - reduction.grid_seconds, 1);
 
     GThread *signal_thread = g_thread_new("signals", await_stop_signal, &reduction);
     reduce(&(ReduceRequest){grid.host, grid.pipeline, reduction.task, report, &reduction});

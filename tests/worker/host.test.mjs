@@ -210,6 +210,21 @@ sandboxTest('reduce writes over no file', async (t) => {
   assert.equal(readFileSync(input, 'utf8'), source);
 });
 
+sandboxTest('a header is reduced and joined whatever its name, and data is not', async (t) => {
+  const host = plainHost(t);
+  const archive = await host.pack({
+    'main.c': '#include <stdlib.h>\n#include <kit/Core>\nint main() {\n  mark(malloc(ROOM), ROOM);\n}\n',
+    'kit/Core': '#include "../parts/sizes.def"\n#include "mark.h"\n',
+    'kit/mark.h': '#pragma once\nstatic void mark(char *text, int at) {\n  text[at] = 0;\n}\n',
+    'parts/sizes.def': '#define ROOM 8\n#define UNUSED 9\n',
+    'notes/Core': 'not\ncode\n',
+  });
+  const folder = join(host.folder, 'result');
+  const { stdout, stderr } = await host.command('reduce', '-o', folder, archive);
+  assert.match(stdout, /reduced.c: \d+ lines of 13,/, stderr);
+  assert.doesNotMatch(readFileSync(join(folder, 'reduced.c'), 'utf8'), /UNUSED|Core/);
+});
+
 sandboxTest('a program that is reduced under UBSan gains no overrun', async (t) => {
   const host = plainHost(t);
   const input = host.write(

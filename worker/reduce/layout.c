@@ -63,6 +63,11 @@ typedef struct {
     GArray *joined;
 } Joining;
 
+/* `ending` starts with a slash, and `path` doesn't. */
+static bool path_ends_with(const char *path, const char *ending) {
+    return g_str_equal(path, ending + 1) || g_str_has_suffix(path, ending);
+}
+
 /* The file that an #include means: the one beside the includer, or else any whose path ends that way; or -1. */
 static int find_included(const Joining *joining, const char *includer, const char *name) {
     g_autofree char *folder = g_strconcat("/", includer, "/..", NULL);
@@ -70,10 +75,10 @@ static int find_included(const Joining *joining, const char *includer, const cha
     int found = -1;
     for (unsigned i = 0; i < joining->starts->len; i++) {
         unsigned start = g_array_index(joining->starts, unsigned, i);
-        g_autofree char *path = g_strconcat("/", joining->tokens[start].text, NULL);
-        if (g_str_equal(path, beside))
+        const char *path = joining->tokens[start].text;
+        if (g_str_equal(path, beside + 1))
             return (int)start;
-        if (found < 0 && g_str_has_suffix(path, ending))
+        if (found < 0 && path_ends_with(path, ending))
             found = (int)start;
     }
     return found;
@@ -165,17 +170,38 @@ static bool join(const Layout *layout, TokenPool *pool, Language language, Layou
     return true;
 }
 
+static void read_code(Layout *layout, TokenPool *pool, const SourceFile *file) {
+    tokens_start_file(layout->tokens, pool, file->path);
+    tokens_read(layout->tokens, pool, g_bytes_get_data(file->content, NULL) ?: "", g_bytes_get_size(file->content));
+}
+
+/* A header may have any name, as "opcodes.def" or <Eigen/Core>. But <random> is the standard one, not data/random. */
+static void read_included(Layout *layout, TokenPool *pool, Token token) {
+    g_autofree char *name = included_path(&token);
+    if (!name || !strpbrk(token.text, "/\""))
+        return;
+    g_autofree char *ending = g_canonicalize_filename(name, "/");
+    for (unsigned i = layout->other_files->len; i-- > 0;) {
+        const SourceFile *file = layout->other_files->pdata[i];
+        if (path_ends_with(file->path, ending)) {
+            read_code(layout, pool, file);
+            g_ptr_array_remove_index(layout->other_files, i);
+        }
+    }
+}
+
 Layout layout_read(const Sources *sources, TokenPool *pool, Language language) {
     Layout layout = {tokens_new(), source_files_new(), json_deep_copy(sources->reproducer->manifest)};
     for (unsigned i = 0; i < sources->files->len; i++) {
         const SourceFile *file = sources->files->pdata[i];
-        if (!path_is_code(file->path)) {
+        if (path_is_code(file->path))
+            read_code(&layout, pool, file);
+        else
             copy_file(layout.other_files, file);
-            continue;
-        }
-        tokens_start_file(layout.tokens, pool, file->path);
-        tokens_read(layout.tokens, pool, g_bytes_get_data(file->content, NULL) ?: "", g_bytes_get_size(file->content));
     }
+    /* What is read here goes to the end, and so has its own includes read. */
+    for (unsigned at = 0; at < layout.tokens->len; at++)
+        read_included(&layout, pool, g_array_index(layout.tokens, Token, at));
     /* A lone file only takes the result's name, which needs no trial. */
     Layout renamed;
     if (sources->files->len > 1 || !*sources->reproducer->sources || !join(&layout, pool, language, &renamed))

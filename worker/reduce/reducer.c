@@ -244,20 +244,26 @@ static Language language_of(const Reduction *reduction) {
     return reproducer_language(task->sources->reproducer, task->tool);
 }
 
-static void simplify_layout(Reduction *reduction) {
+/* Takes the boldest step that works. False if none does. */
+static bool simplify_layout_once(Reduction *reduction) {
     reduction->tokens_at_layout = candidate_size(reduction->best).tokens;
-    for (bool has_changed = true; has_changed && may_go_on(reduction);) {
-        g_autoptr(GArray) layouts =
-            layout_simplifications(&reduction->best->layout, reduction->pool, language_of(reduction));
-        g_autoptr(GPtrArray) candidates = candidates_new();
-        for (unsigned i = 0; i < layouts->len; i++)
-            g_ptr_array_add(candidates, trials_candidate(reduction->trials, &g_array_index(layouts, Layout, i)));
-        trials_run(reduction->trials, candidates);
-        has_changed = false;
-        for (unsigned i = 0; !has_changed && i < candidates->len; i++)
-            if ((has_changed = state_of(candidates, i) == TRIAL_KEPT))
-                adopt(reduction, candidates, i);
-    }
+    g_autoptr(GArray) layouts =
+        layout_simplifications(&reduction->best->layout, reduction->pool, language_of(reduction));
+    g_autoptr(GPtrArray) candidates = candidates_new();
+    for (unsigned i = 0; i < layouts->len; i++)
+        g_ptr_array_add(candidates, trials_candidate(reduction->trials, &g_array_index(layouts, Layout, i)));
+    trials_run(reduction->trials, candidates);
+    for (unsigned i = 0; i < candidates->len; i++)
+        if (state_of(candidates, i) == TRIAL_KEPT) {
+            adopt(reduction, candidates, i);
+            return true;
+        }
+    return false;
+}
+
+static void simplify_layout(Reduction *reduction) {
+    while (may_go_on(reduction) && simplify_layout_once(reduction))
+        continue;
 }
 
 /* A candidate that is there for what it prints; NULL without `tokens`. */
@@ -296,13 +302,13 @@ static void open_pass(Reduction *reduction, bool adds_waits) {
         adopt(reduction, candidates, 0);
 }
 
-static int count_code_lines(const Sources *sources) {
+static int count_lines(const GPtrArray *files) {
     int count = 0;
-    for (unsigned i = 0; i < sources->files->len; i++) {
-        const SourceFile *file = sources->files->pdata[i];
+    for (unsigned i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
         gsize size;
         const char *text = g_bytes_get_data(file->content, &size);
-        for (gsize at = 0; path_is_code(file->path) && at < size; at++)
+        for (gsize at = 0; at < size; at++)
             count += text[at] == '\n' || at + 1 == size;
     }
     return count;
@@ -311,7 +317,8 @@ static int count_code_lines(const Sources *sources) {
 static bool prepare(Reduction *reduction, GError **error) {
     const Sources *sources = reduction->request->task->sources;
     g_auto(Layout) layout = layout_read(sources, reduction->pool, language_of(reduction));
-    reduction->original = (ProgramSize){count_code_lines(sources), (int)tokens_count(layout.tokens)};
+    reduction->original =
+        (ProgramSize){count_lines(sources->files) - count_lines(layout.other_files), (int)tokens_count(layout.tokens)};
     if (reduction->original.tokens == 0 || reduction->original.tokens > MAX_TOKENS)
         return fail(error, ERROR_INVALID, "It has %d tokens of C, C++ or CUDA, and a reduction takes from 1 to %d.",
                     reduction->original.tokens, MAX_TOKENS);
@@ -323,7 +330,8 @@ static bool prepare(Reduction *reduction, GError **error) {
 }
 
 static ReductionEnd cut_down(Reduction *reduction, GError **error) {
-    simplify_layout(reduction);
+    /* One file builds faster. The lesser steps wait until the program is small and its tries are cheap. */
+    simplify_layout_once(reduction);
     bool adds_waits = kept_fault_get(trials_kept_fault(reduction->trials))->kernel;
     do {
         open_pass(reduction, adds_waits);
