@@ -164,6 +164,14 @@ static void macros_go_unless_the_fault_has_them(G_GNUC_UNUSED void **state) {
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
 
+static void a_header_in_use_stays_although_it_builds_without(G_GNUC_UNUSED void **state) {
+    static const char TEXT[] = "#include <map>\n#include <vector>\n#include <cstdio>\n#include <cstring>\n"
+                               "int main() { std::map<int, int> m; puts(0); FAULT(std::vector<int>(strlen(0))); }";
+    g_autofree char *result = cut_down(TEXT, strlen(TEXT), "FAULT\\(std::vector<int>\\(strlen", 300);
+    assert_string_equal(result,
+                        "#include <vector> #include <cstring> int main() { FAULT(std::vector<int>(strlen(0))); }");
+}
+
 static void a_driver_loses_its_other_cases_at_once(G_GNUC_UNUSED void **state) {
     g_autoptr(GString) text = g_string_new("int sink; int main() { if (is(0)) {}");
     for (int i = 1; i < 40; i++)
@@ -346,6 +354,7 @@ int main(void) {
         cmocka_unit_test(a_sort_of_cut_is_judged_by_how_it_has_done),
         cmocka_unit_test(a_device_allocation_keeps_its_size),
         cmocka_unit_test(macros_go_unless_the_fault_has_them),
+        cmocka_unit_test(a_header_in_use_stays_although_it_builds_without),
         cmocka_unit_test(a_driver_loses_its_other_cases_at_once),
         cmocka_unit_test(unused_classes_go_whole_with_their_methods),
         cmocka_unit_test(a_macro_around_its_result_does_not_hide_a_function),

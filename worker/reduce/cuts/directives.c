@@ -123,6 +123,15 @@ static void resolve_conditional(CutList *list, int first) {
     cut_remove(list, first, end);
 }
 
+/* A <header> that is in use stays even if the build can do without: what brings it along here may not on another host.
+ */
+static void cut_include(CutList *list, int at, bool is_used) {
+    if (is_used && strchr(list->outline->tokens[at].text, '<'))
+        return;
+    cut_add(list, is_used ? "include" : "unused include", at, is_used ? 0.8 : 0.1)->gain = is_used ? 0 : INCLUDE_GAIN;
+    cut_remove(list, at, at + 1);
+}
+
 void cuts_of_directives(CutList *list) {
     const Outline *outline = list->outline;
     g_autoptr(GHashTable) words = words_of(outline);
@@ -130,10 +139,7 @@ void cuts_of_directives(CutList *list) {
         const Token *token = &outline->tokens[at];
         g_autofree char *path = included_path(token);
         if (path) {
-            bool is_used = looks_used(path, words);
-            cut_add(list, is_used ? "include" : "unused include", at, is_used ? 0.8 : 0.1)->gain =
-                is_used ? 0 : INCLUDE_GAIN;
-            cut_remove(list, at, at + 1);
+            cut_include(list, at, looks_used(path, words));
         } else if (is_directive(token, "if ifdef ifndef")) {
             resolve_conditional(list, at);
         } else if (is_directive(token, "define") && outline->nodes[outline->node_of[at]].name == at) {
