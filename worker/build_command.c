@@ -7,18 +7,18 @@
 #define CUDA_HOME_LINKS "/tmp/cuda-home"
 /* A folder is often packed with what was built in it, which make would keep for every toolkit. */
 #define REBUILD_ALL "--always-make"
-/* With this flag gcc and clang add that section to what they compile, but not to what they only link. */
+/* With this flag gcc and clang note their options in that section of what they compile, but not of what they link. */
 #define MARK_FLAG "-frecord-gcc-switches"
 #define MARK_SECTION ".GCC.command.line"
 
 static const struct {
     const char *flags;
-    const char *symbol; /* how a name starts that all code built with them calls */
+    const char *name; /* in -fsanitize= */
 } HOST_TOOLS[TOOL_COUNT] = {
-    [TOOL_ASAN] = {"-fsanitize=address -fsanitize-recover=address", "__asan_init"},
-    [TOOL_TSAN] = {"-fsanitize=thread", "__tsan_init"},
+    [TOOL_ASAN] = {"-fsanitize=address -fsanitize-recover=address", "address"},
+    [TOOL_TSAN] = {"-fsanitize=thread", "thread"},
     /* clang counts float-cast-overflow as undefined, and gcc doesn't. */
-    [TOOL_UBSAN] = {"-fsanitize=undefined,float-cast-overflow", "__ubsan_handle_"},
+    [TOOL_UBSAN] = {"-fsanitize=undefined,float-cast-overflow", "undefined"},
 };
 
 static bool names_architecture(char *const *options) {
@@ -96,9 +96,11 @@ static void add_test(GString *command, const char *test, const char *complaint) 
 
 /* Code that was compiled without the sanitizer runs clean, whatever its faults, even if it is linked with it. */
 static void add_sanitizer_test(GString *command, Tool tool) {
-    g_autofree char *test = g_strdup_printf("find . -type f -perm -u+x -exec grep -qF " MARK_SECTION
-                                            " {} ';' -exec grep -lF %s {} ';' | grep -q .",
-                                            HOST_TOOLS[tool].symbol);
+    const char *name = HOST_TOOLS[tool].name;
+    g_autofree char *test =
+        g_strdup_printf("find . -type f -perm -u+x -exec grep -qF " MARK_SECTION " {} ';' "
+                        "-exec grep -ahzFe -fsanitize=%s {} + | grep -aqzvEe '-fno-sanitize=([^ ]*,)?(all|%s)'",
+                        name, name);
     add_test(command, test, "No program or library was compiled with $CC or $CXX and the sanitizer that they turn on.");
 }
 

@@ -1,5 +1,6 @@
 #include "protocol/reproducer.h"
 
+#include "base/hash.h"
 #include "protocol/bundle.h"
 #include "protocol/comments.h"
 
@@ -27,7 +28,7 @@ typedef struct {
     char *manifest_path;
     bool in_code, in_manifest;
     uint8_t *words;    /* Reproducer.words */
-    uint16_t word;     /* the hash of the current one so far */
+    uint64_t word;     /* the hash of the current one so far */
     bool has_comments; /* as C writes them */
     CommentScanner comments;
     int lambdas;
@@ -60,15 +61,25 @@ const char *path_in_archive(const char *path) {
 }
 
 /* 0 where a word ends. */
-static uint16_t hash_word(uint16_t so_far, char next) {
-    return g_ascii_isalnum(next) || next == '_' ? so_far * 33 + next : 0;
+static uint64_t hash_word(uint64_t so_far, char next) {
+    return g_ascii_isalnum(next) || next == '_' ? hash_number(so_far, (uint8_t)next) : 0;
+}
+
+/* A word sets three bits, each chosen by another part of its hash. */
+enum { BITS_PER_WORD = 3 };
+
+static size_t bit_of_word(uint64_t word, int which) {
+    return (word >> (64 - (which + 1) * WORD_INDEX_BITS)) % (1 << WORD_INDEX_BITS);
 }
 
 bool reproducer_mentions(const Reproducer *reproducer, const char *name) {
-    uint16_t word = 0;
+    uint64_t word = 0;
     for (; *name; name++)
         word = hash_word(word, *name);
-    return word && reproducer->words[word / 8] & 1 << word % 8;
+    bool is_known = word;
+    for (int i = 0; is_known && i < BITS_PER_WORD; i++)
+        is_known = reproducer->words[bit_of_word(word, i) / 8] & 1 << bit_of_word(word, i) % 8;
+    return is_known;
 }
 
 /* As in `[=] __device__ (int i)`, or in the macros of Kokkos and its like. */
@@ -96,9 +107,9 @@ static void survey_line(Survey *survey) {
 static void survey_character(Survey *survey, char character) {
     if (survey->has_comments && comment_scanner_feed(&survey->comments, character))
         return;
-    uint16_t longer = hash_word(survey->word, character);
-    if (!longer)
-        survey->words[survey->word / 8] |= 1 << survey->word % 8;
+    uint64_t longer = hash_word(survey->word, character);
+    for (int i = 0; !longer && survey->word && i < BITS_PER_WORD; i++)
+        survey->words[bit_of_word(survey->word, i) / 8] |= 1 << bit_of_word(survey->word, i) % 8;
     survey->word = longer;
     if (character == '\n')
         survey_line(survey);

@@ -12,6 +12,7 @@ enum {
     REPRODUCER_MAX_UNPACKED_BYTES = 128 << 20,
     REPRODUCER_MAX_FILES = 2000,
     MANIFEST_MAX_BYTES = 64 << 10,
+    WORD_INDEX_BITS = 19,
 };
 
 /* Exactly one of `sources`, `build` and `script` is in use. Lists are never NULL; strings are optional. */
@@ -34,8 +35,8 @@ typedef struct {
     GBytes *bytes;
     char *root; /* the archive's one top folder with its slash, or "" */
     json_t *manifest;
-    uint8_t words[8192]; /* a bit for the hash of each word in its code, comments aside */
-    int lambdas;         /* how many device lambdas its code has */
+    uint8_t words[(1 << WORD_INDEX_BITS) / 8]; /* a Bloom filter of the words in its code, comments aside */
+    int lambdas;                               /* how many device lambdas its code has */
 } Reproducer;
 
 /* Checks all of it, in bounded memory. `name` is a file name without folders, whose ending tells the form. The error
@@ -44,7 +45,8 @@ Reproducer *reproducer_open(const char *name, GBytes *bytes, GError **error);
 void reproducer_free(Reproducer *reproducer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reproducer, reproducer_free)
 
-/* Whether its code has this identifier, less any namespaces. A true answer is now and then wrong. */
+/* Whether its code has this identifier, less any namespaces. Code of 10,000 different words also seems to have one
+ * in 5,000 of those that it lacks. */
 bool reproducer_mentions(const Reproducer *reproducer, const char *name);
 
 /* The text of its C, C++ and CUDA files, each under its name if there are several; NULL if that is over `limit`. */

@@ -165,11 +165,15 @@ static void macros_go_unless_the_fault_has_them(G_GNUC_UNUSED void **state) {
 }
 
 static void a_header_in_use_stays_although_it_builds_without(G_GNUC_UNUSED void **state) {
-    static const char TEXT[] = "#include <map>\n#include <vector>\n#include <cstdio>\n#include <cstring>\n"
-                               "int main() { std::map<int, int> m; puts(0); FAULT(std::vector<int>(strlen(0))); }";
-    g_autofree char *result = cut_down(TEXT, strlen(TEXT), "FAULT\\(std::vector<int>\\(strlen", 300);
-    assert_string_equal(result,
-                        "#include <vector> #include <cstring> int main() { FAULT(std::vector<int>(strlen(0))); }");
+    static const char *const CASES[][3] = {
+        {"#include <map>\n#include <vector>\n#include <cstdio>\n#include <cstring>\n#include <string>\n"
+         "int main() { std::map<int, int> m; puts(0); FAULT(std::vector<int>(strlen(0))); }",
+         "FAULT\\(std::vector<int>\\(strlen",
+         "#include <vector> #include <cstring> int main() { FAULT(std::vector<int>(strlen(0))); }"},
+        {"#include <algorithm>\nvoid fill() { FAULT(); } int main() { fill(); }", "void fill.*FAULT.*fill",
+         "void fill() { FAULT(); } int main() { fill(); }"},
+    };
+    assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
 
 static void a_driver_loses_its_other_cases_at_once(G_GNUC_UNUSED void **state) {

@@ -99,6 +99,20 @@ static void the_words_of_the_code_are_known(G_GNUC_UNUSED void **state) {
     assert_false(reproducer_mentions(reproducer, "fill") || reproducer_mentions(reproducer, ""));
 }
 
+static void a_large_program_seldom_seems_to_have_a_word_that_it_lacks(G_GNUC_UNUSED void **state) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < 10000; i++)
+        g_string_append_printf(text, "f%d ", i);
+    g_autoptr(Reproducer) reproducer = open_text("a.cpp", text->str);
+    int wrong = 0;
+    for (int i = 10000; i < 60000; i++) {
+        g_string_printf(text, "f%d", i);
+        wrong += reproducer_mentions(reproducer, text->str);
+    }
+    assert_in_range(wrong, 0, 20);
+    assert_false(reproducer_mentions(reproducer, "cudaMalloc"));
+}
+
 static void an_archive_needs_no_manifest(G_GNUC_UNUSED void **state) {
     static const char *const names[] = {"a.zip", "a.tar", "a.tar.gz", "a.tgz", "a.tar.xz", "a.tar.zst"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -294,6 +308,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libraries_follow_from_includes),
         cmocka_unit_test(the_words_of_the_code_are_known),
+        cmocka_unit_test(a_large_program_seldom_seems_to_have_a_word_that_it_lacks),
         cmocka_unit_test(an_archive_needs_no_manifest),
         cmocka_unit_test(an_archive_stays_in_its_folder_and_its_limits),
         cmocka_unit_test(a_bad_upload_is_refused),

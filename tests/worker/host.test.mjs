@@ -93,9 +93,12 @@ sandboxTest('a build that names its own compiler never passes for clean', async 
     return (await host.replayFile(archive))[0].verdict;
   };
   assert.equal(await verdictOf('make'), 'reproduced');
+  const exempt = 'echo "int plain;" >plain.c && $CC -fno-sanitize=all -c plain.c && $CC ledger.c plain.o -o app';
+  assert.equal(await verdictOf(exempt), 'reproduced');
   for (const build of [
     'gcc ledger.c -o app',
     '$CC -fno-sanitize=all ledger.c -o app',
+    '$CC -fno-sanitize=null,address -c ledger.c && $CC ledger.o -o app',
     'gcc -c ledger.c && $CC ledger.o -o app',
     '$CC -c ledger.c && gcc ledger.c -o app',
   ])
@@ -217,7 +220,7 @@ sandboxTest('a header is reduced and joined whatever its name, and data is not',
     'kit/Core': '#include "../parts/sizes.def"\n#include "mark.h"\n',
     'kit/mark.h': '#pragma once\nstatic void mark(char *text, int at) {\n  text[at] = 0;\n}\n',
     'parts/sizes.def': '#define ROOM 8\n#define UNUSED 9\n',
-    'notes/Core': 'not\ncode\n',
+    'notes/kit/Core': 'not\ncode\n',
   });
   const folder = join(host.folder, 'result');
   const { stdout, stderr } = await host.command('reduce', '-o', folder, archive);

@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 
+/* No cut is certain: when a set fails, its cuts share the blame by their risks. */
+static const double MIN_RISK = 1e-6;
+
 static void splice_clear(void *splice) {
     g_clear_pointer(&((Splice *)splice)->tokens, g_array_unref);
 }
@@ -29,11 +32,21 @@ static double *weigh(const Program *program) {
     return before;
 }
 
+static int find_element_type(const Outline *outline) {
+    static const char *const ELEMENTS[] = {"float", "double", "int"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ELEMENTS); i++)
+        for (int at = 0; at < outline->token_count; at++)
+            if (token_is(outline, at, ELEMENTS[i]))
+                return at;
+    return NONE;
+}
+
 CutList *cut_list_new(const Program *program, double *needs, GHashTable *coverage) {
     CutList *list = g_new(CutList, 1);
-    *list = (CutList){program,       program->outline, program->symbols,
-                      needs,         coverage,         g_array_new(false, false, sizeof(Cut)),
-                      weigh(program)};
+    *list = (CutList){program,          program->outline,
+                      program->symbols, needs,
+                      coverage,         g_array_new(false, false, sizeof(Cut)),
+                      weigh(program),   find_element_type(program->outline)};
     g_array_set_clear_func(list->cuts, cut_clear);
     return list;
 }
@@ -56,6 +69,7 @@ static Cut *last_cut(const CutList *list) {
 }
 
 Cut *cut_add(CutList *list, const char *sort, int token, double risk) {
+    risk = MAX(risk, MIN_RISK);
     Cut cut = {cut_key(sort, &list->outline->tokens[token]),        sort, risk, risk, .node = NONE,
                .splices = g_array_new(false, false, sizeof(Splice))};
     g_array_set_clear_func(cut.splices, splice_clear);

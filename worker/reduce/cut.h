@@ -40,6 +40,7 @@ typedef struct {
     GHashTable *coverage;  /* see coverage.h */
     GArray *cuts;          /* of Cut */
     double *weight_before; /* for each token and one more: the gain of deleting all before it */
+    int element_type;      /* a token with the type that the program most likely computes in, or NONE */
 } CutList;
 
 /* Takes `needs`, and borrows the rest. */

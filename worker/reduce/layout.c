@@ -2,6 +2,9 @@
 
 #define RESULT_STEM "reduced"
 
+/* An included file that is larger, and not named as code is, is taken for a table of data. */
+enum { HEADER_MAX_BYTES = 1 << 20 };
+
 /* The others say how the code is built. */
 static const char *const OPTIONAL_FIELDS[] = {"arguments", "environment",       "nvcc_options", "compiler_options",
                                               "libraries", "sanitizer_options", "tool",         "expect"};
@@ -57,29 +60,26 @@ typedef struct {
     const Token *tokens;
     unsigned count;
     GArray *starts;       /* of unsigned: where each file starts */
+    GPtrArray *paths;     /* of those files */
     GHashTable *includes; /* the texts of those that it has, outside any #if */
     int conditionals;
     bool *is_joined; /* by the index of a file's first token */
     GArray *joined;
 } Joining;
 
-/* `ending` starts with a slash, and `path` doesn't. */
-static bool path_ends_with(const char *path, const char *ending) {
-    return g_str_equal(path, ending + 1) || g_str_has_suffix(path, ending);
-}
-
-/* The file that an #include means: the one beside the includer, or else any whose path ends that way; or -1. */
-static int find_included(const Joining *joining, const char *includer, const char *name) {
+/* The index of the path that an #include means: the one beside the includer, or else the shortest that ends that way;
+ * or -1. */
+static int find_included(const GPtrArray *paths, const char *includer, const char *name) {
     g_autofree char *folder = g_strconcat("/", includer, "/..", NULL);
     g_autofree char *beside = g_canonicalize_filename(name, folder), *ending = g_canonicalize_filename(name, "/");
     int found = -1;
-    for (unsigned i = 0; i < joining->starts->len; i++) {
-        unsigned start = g_array_index(joining->starts, unsigned, i);
-        const char *path = joining->tokens[start].text;
+    for (unsigned i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         if (g_str_equal(path, beside + 1))
-            return (int)start;
-        if (found < 0 && path_ends_with(path, ending))
-            found = (int)start;
+            return (int)i;
+        bool ends_so = g_str_equal(path, ending + 1) || g_str_has_suffix(path, ending);
+        if (ends_so && (found < 0 || strlen(path) < strlen(paths->pdata[found])))
+            found = (int)i;
     }
     return found;
 }
@@ -92,12 +92,12 @@ static void join_file(Joining *joining, unsigned start) {
     for (unsigned at = start + 1; at < joining->count && joining->tokens[at].kind != TOKEN_FILE; at++) {
         const Token *token = &joining->tokens[at];
         g_autofree char *name = included_path(token);
-        int included = name ? find_included(joining, joining->tokens[start].text, name) : -1;
+        int included = name ? find_included(joining->paths, joining->tokens[start].text, name) : -1;
         joining->conditionals += conditional_step(token);
         bool is_repeated = name && (joining->conditionals ? g_hash_table_contains(joining->includes, token->text)
                                                           : !g_hash_table_add(joining->includes, (char *)token->text));
         if (included >= 0)
-            join_file(joining, included);
+            join_file(joining, g_array_index(joining->starts, unsigned, included));
         else if (!is_repeated && !g_str_equal(token->text, "#pragma once"))
             g_array_append_val(joining->joined, *token);
     }
@@ -143,15 +143,21 @@ static void join_sources(Joining *joining, const json_t *manifest) {
 /* False if it is one file with the result's name already. */
 static bool join(const Layout *layout, TokenPool *pool, Language language, Layout *result) {
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(unsigned));
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autoptr(GHashTable) includes = g_hash_table_new(NULL, NULL);
     g_autofree bool *is_joined = g_new0(bool, layout->tokens->len);
-    Joining joining = {(const Token *)layout->tokens->data, layout->tokens->len, starts, .is_joined = is_joined,
+    Joining joining = {(const Token *)layout->tokens->data,
+                       layout->tokens->len,
+                       starts,
+                       paths,
+                       .is_joined = is_joined,
                        .includes = includes};
     bool is_c = true;
     for (unsigned at = 0; at < joining.count; at++) {
         if (joining.tokens[at].kind != TOKEN_FILE)
             continue;
         g_array_append_val(starts, at);
+        g_ptr_array_add(paths, (char *)joining.tokens[at].text);
         is_c &=
             !is_compiled(layout->manifest, joining.tokens[at].text) || g_str_has_suffix(joining.tokens[at].text, ".c");
     }
@@ -170,38 +176,42 @@ static bool join(const Layout *layout, TokenPool *pool, Language language, Layou
     return true;
 }
 
-static void read_code(Layout *layout, TokenPool *pool, const SourceFile *file) {
-    tokens_start_file(layout->tokens, pool, file->path);
-    tokens_read(layout->tokens, pool, g_bytes_get_data(file->content, NULL) ?: "", g_bytes_get_size(file->content));
+static void read_file(GArray *tokens, TokenPool *pool, const SourceFile *file) {
+    tokens_start_file(tokens, pool, file->path);
+    tokens_read(tokens, pool, g_bytes_get_data(file->content, NULL) ?: "", g_bytes_get_size(file->content));
 }
 
-/* A header may have any name, as "opcodes.def" or <Eigen/Core>. But <random> is the standard one, not data/random. */
-static void read_included(Layout *layout, TokenPool *pool, Token token) {
-    g_autofree char *name = included_path(&token);
-    if (!name || !strpbrk(token.text, "/\""))
-        return;
-    g_autofree char *ending = g_canonicalize_filename(name, "/");
-    for (unsigned i = layout->other_files->len; i-- > 0;) {
-        const SourceFile *file = layout->other_files->pdata[i];
-        if (path_ends_with(file->path, ending)) {
-            read_code(layout, pool, file);
-            g_ptr_array_remove_index(layout->other_files, i);
+/* Reads the files that are named as code is and those that they include, such as <Eigen/Core>. Tells which they are. */
+static bool *read_code(GArray *tokens, TokenPool *pool, const GPtrArray *files) {
+    const SourceFile *const *all = (const SourceFile *const *)files->pdata;
+    bool *is_code = g_new(bool, files->len);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (unsigned i = 0; i < files->len; i++) {
+        g_ptr_array_add(paths, all[i]->path);
+        if ((is_code[i] = path_is_code(all[i]->path)))
+            read_file(tokens, pool, all[i]);
+    }
+    const char *includer = "";
+    for (unsigned at = 0; at < tokens->len; at++) {
+        Token token = g_array_index(tokens, Token, at);
+        includer = token.kind == TOKEN_FILE ? token.text : includer;
+        g_autofree char *name = included_path(&token);
+        /* A bare <random> is the standard one, and not data/random. */
+        int found = name && strpbrk(token.text, "/\"") ? find_included(paths, includer, name) : -1;
+        if (found >= 0 && !is_code[found] && g_bytes_get_size(all[found]->content) <= HEADER_MAX_BYTES) {
+            is_code[found] = true;
+            read_file(tokens, pool, all[found]);
         }
     }
+    return is_code;
 }
 
 Layout layout_read(const Sources *sources, TokenPool *pool, Language language) {
     Layout layout = {tokens_new(), source_files_new(), json_deep_copy(sources->reproducer->manifest)};
-    for (unsigned i = 0; i < sources->files->len; i++) {
-        const SourceFile *file = sources->files->pdata[i];
-        if (path_is_code(file->path))
-            read_code(&layout, pool, file);
-        else
-            copy_file(layout.other_files, file);
-    }
-    /* What is read here goes to the end, and so has its own includes read. */
-    for (unsigned at = 0; at < layout.tokens->len; at++)
-        read_included(&layout, pool, g_array_index(layout.tokens, Token, at));
+    g_autofree bool *is_code = read_code(layout.tokens, pool, sources->files);
+    for (unsigned i = 0; i < sources->files->len; i++)
+        if (!is_code[i])
+            copy_file(layout.other_files, sources->files->pdata[i]);
     /* A lone file only takes the result's name, which needs no trial. */
     Layout renamed;
     if (sources->files->len > 1 || !*sources->reproducer->sources || !join(&layout, pool, language, &renamed))

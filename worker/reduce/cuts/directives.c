@@ -7,18 +7,19 @@ enum { INCLUDE_GAIN = 100 };
 
 /* Words that say that a header is in use, where its own name is not the word. */
 static const char *const HEADER_WORDS[][2] = {
-    {"stdio cstdio", "printf fprintf snprintf sprintf puts fputs fopen FILE stderr stdout sscanf"},
-    {"stdlib cstdlib", "malloc calloc realloc free exit abort atoi atof strtol rand qsort getenv"},
-    {"string cstring", "memcpy memset memmove memcmp strlen strcmp strncmp strcpy strchr strdup string"},
-    {"stdint cstdint", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t"},
-    {"stddef cstddef", "size_t ptrdiff_t offsetof"},
-    {"stdbool", "bool true false"},
-    {"math cmath", "sqrt sqrtf exp expf log logf sin cos pow fabs floor ceil"},
-    {"limits climits", "INT_MAX INT_MIN UINT_MAX LONG_MAX numeric_limits"},
-    {"ctype cctype", "isalnum isalpha isdigit isprint isspace isxdigit tolower toupper"},
-    {"stdarg cstdarg", "va_list va_start"},
-    {"errno cerrno", "errno"},
-    {"assert cassert", "assert"},
+    {"stdio.h cstdio", "printf fprintf snprintf sprintf puts fputs fopen FILE stderr stdout sscanf"},
+    {"stdlib.h cstdlib", "malloc calloc realloc aligned_alloc free exit abort atoi atof strtol rand qsort getenv"},
+    {"string.h cstring", "memcpy memset memmove memcmp strlen strcmp strncmp strcpy strchr strdup"},
+    {"utility", "swap move forward pair make_pair"},
+    {"stdint.h cstdint", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t"},
+    {"stddef.h cstddef", "size_t ptrdiff_t offsetof"},
+    {"stdbool.h", "bool true false"},
+    {"math.h cmath", "sqrt sqrtf exp expf log logf sin cos pow fabs floor ceil"},
+    {"limits.h climits", "INT_MAX INT_MIN UINT_MAX LONG_MAX numeric_limits"},
+    {"ctype.h cctype", "isalnum isalpha isdigit isprint isspace isxdigit tolower toupper"},
+    {"stdarg.h cstdarg", "va_list va_start"},
+    {"errno.h cerrno", "errno"},
+    {"assert.h cassert", "assert"},
     {"iostream", "cout cerr cin"},
     {"sstream", "stringstream istringstream ostringstream"},
     {"fstream", "ifstream ofstream fstream"},
@@ -27,9 +28,9 @@ static const char *const HEADER_WORDS[][2] = {
     {"memory", "unique_ptr shared_ptr make_unique make_shared"},
     {"functional", "function"},
     {"random", "mt19937"},
-    {"pthread", "pthread_t pthread_create"},
-    {"cublas_v2", "cublasCreate"},
-    {"cusparse", "cusparseCreate"},
+    {"pthread.h", "pthread_t pthread_create"},
+    {"cublas_v2.h", "cublasCreate"},
+    {"cusparse.h", "cusparseCreate"},
 };
 
 static bool looks_used(const char *path, GHashTable *words) {
@@ -37,14 +38,16 @@ static bool looks_used(const char *path, GHashTable *words) {
     g_autofree char *stem = g_strndup(name, strcspn(name, "."));
     bool is_used = g_hash_table_contains(words, stem);
     for (size_t i = 0; !is_used && i < G_N_ELEMENTS(HEADER_WORDS); i++) {
-        g_auto(GStrv) signs = is_one_of(stem, HEADER_WORDS[i][0]) ? g_strsplit(HEADER_WORDS[i][1], " ", -1) : NULL;
+        g_auto(GStrv) signs = is_one_of(name, HEADER_WORDS[i][0]) ? g_strsplit(HEADER_WORDS[i][1], " ", -1) : NULL;
         for (char **sign = signs; sign && *sign; sign++)
             is_used |= g_hash_table_contains(words, *sign);
     }
     return is_used;
 }
 
-static GHashTable *words_of(const Outline *outline) {
+/* Those that the program uses and doesn't declare itself. */
+static GHashTable *foreign_words(const CutList *list) {
+    const Outline *outline = list->outline;
     GHashTable *words = g_hash_table_new(g_str_hash, g_str_equal);
     for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++) {
         g_autoptr(GArray) inner = is_directive(token, "define") ? tokens_of_directive(outline->pool, token) : NULL;
@@ -53,6 +56,8 @@ static GHashTable *words_of(const Outline *outline) {
         if (token->kind == TOKEN_WORD)
             g_hash_table_add(words, (char *)token->text);
     }
+    for (unsigned i = 0; i < list->symbols->symbols->len; i++)
+        g_hash_table_remove(words, symbol_at(list->symbols, (int)i)->name);
     return words;
 }
 
@@ -134,7 +139,7 @@ static void cut_include(CutList *list, int at, bool is_used) {
 
 void cuts_of_directives(CutList *list) {
     const Outline *outline = list->outline;
-    g_autoptr(GHashTable) words = words_of(outline);
+    g_autoptr(GHashTable) words = foreign_words(list);
     for (int at = 0; at < outline->token_count; at++) {
         const Token *token = &outline->tokens[at];
         g_autofree char *path = included_path(token);

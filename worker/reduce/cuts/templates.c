@@ -56,27 +56,19 @@ static void instantiate_as_given(CutList *list, const Node *template, const Symb
     }
 }
 
-/* Only a compiler knows what it deduces. But a numerical program mostly has one type of element. */
+/* Only a compiler knows what it deduces, so this guesses. */
 static void instantiate_as_deduced(CutList *list, const Node *template, const Symbol *symbol) {
-    static const char *const ELEMENTS[] = {"float", "double", "int"};
     const Outline *outline = list->outline;
     int name = template->first + 3;
-    if (!token_is(outline, name - 1, "typename class") || !token_is(outline, name + 1, ">"))
+    if (list->element_type == NONE || !token_is(outline, name - 1, "typename class") ||
+        !token_is(outline, name + 1, ">"))
         return;
     for (unsigned i = 0; i < symbol->uses->len; i++)
         if (token_is(outline, int_at(symbol->uses, i) + 1, "<"))
             return;
-    for (size_t i = 0; i < G_N_ELEMENTS(ELEMENTS); i++) {
-        int at = 0;
-        while (at < outline->token_count && !token_is(outline, at, ELEMENTS[i]))
-            at++;
-        if (at == outline->token_count)
-            continue;
-        cut_add(list, "deduce", template->first, 0.35);
-        remove_heading(list, template);
-        substitute(list, template, name, (TokenRange){at, at + 1});
-        return;
-    }
+    cut_add(list, "deduce", template->first, 0.35);
+    remove_heading(list, template);
+    substitute(list, template, name, (TokenRange){list->element_type, list->element_type + 1});
 }
 
 void cuts_of_template(CutList *list, int index) {
