@@ -184,7 +184,7 @@ static void read_file(GArray *tokens, TokenPool *pool, const SourceFile *file) {
 /* Reads the files that are named as code is and those that they include, such as <Eigen/Core>. Tells which they are. */
 static bool *read_code(GArray *tokens, TokenPool *pool, const GPtrArray *files) {
     const SourceFile *const *all = (const SourceFile *const *)files->pdata;
-    bool *is_code = g_new(bool, files->len);
+    bool *is_code = g_new0(bool, files->len);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (unsigned i = 0; i < files->len; i++) {
         g_ptr_array_add(paths, all[i]->path);
