@@ -66,6 +66,8 @@ build/server-files.c: deploy/embed.sh
 	@mkdir -p $(@D) && deploy/embed.sh $(SERVER_EMBEDS) >$@
 build/worker-files.c: deploy/embed.sh
 	@mkdir -p $(@D) && deploy/embed.sh $(WORKER_EMBEDS) >$@
+# Link-time optimization would part their assembly from the C that names its labels.
+build/obj/build/%-files.o: override CFLAGS += -fno-lto
 
 build/packages/%: deploy/packages/%.txt
 	@deploy/install-packages.sh $<
