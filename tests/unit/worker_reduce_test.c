@@ -53,14 +53,19 @@ static void a_program_is_printed_a_statement_to_a_line(G_GNUC_UNUSED void **stat
                                  "}\n");
 }
 
+static GHashTable *pin_fault(const GArray *tokens) {
+    GHashTable *pinned = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < tokens->len; i++)
+        if (g_str_equal(g_array_index(tokens, Token, i).text, "FAULT"))
+            g_hash_table_add(pinned, GUINT_TO_POINTER(g_array_index(tokens, Token, i).id));
+    return pinned;
+}
+
 /* Cuts the text down, with `FAULT` pinned, for as long as it still has `needed`. Gives the result on one line. */
 static char *cut_down(const char *text, size_t size, const char *needed, int max_tries) {
     g_autoptr(TokenPool) pool = token_pool_new();
     g_autoptr(GArray) tokens = read_program(pool, text, size);
-    g_autoptr(GHashTable) pinned = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < tokens->len; i++)
-        if (g_str_equal(g_array_index(tokens, Token, i).text, "FAULT"))
-            g_hash_table_add(pinned, GUINT_TO_POINTER(g_array_index(tokens, Token, i).id));
+    g_autoptr(GHashTable) pinned = pin_fault(tokens);
     g_autoptr(Planner) planner = planner_new();
     for (int tries = 0; tries < max_tries; tries++) {
         g_autoptr(Program) program = program_new(pool, tokens, (Anchors){pinned, pinned});
@@ -120,6 +125,61 @@ static void each_sort_of_wrapping_is_cut_away(G_GNUC_UNUSED void **state) {
          "void k(int n) { FAULT(n); } int main() { k(77); }"},
     };
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
+}
+
+static void statements_in_and_between_macros_go_one_by_one(G_GNUC_UNUSED void **state) {
+    static const char *const CASES[][3] = {
+        {"#define CHECK(c) { if (c) exit(1); }\nint main() { CHECK(a()) CHECK(b()) if (x) { c(); } CHECK(FAULT()) START() }",
+         "define CHECK\\(c\\) (\\{|c;).*CHECK\\(FAULT", "#define CHECK(c) c; int main() { CHECK(FAULT()) }"},
+        {"int main() { DISPATCH(n, N, { a(); FAULT(N); b(); }); }", "DISPATCH\\(n, N, .*FAULT\\(N",
+         "int main() { DISPATCH(n, N, { FAULT(N); }); }"},
+    };
+    assert_cut_down(CASES, G_N_ELEMENTS(CASES));
+}
+
+static void a_template_is_read_with_the_templates_in_it(G_GNUC_UNUSED void **state) {
+    static const char TEXT[] = "template<template<class> class P, class I = A<B<int>>> struct S { int n; int m; };"
+                               "template<class T> using Alias = S<T>; int main() { FAULT(); }";
+    g_autoptr(TokenPool) pool = token_pool_new();
+    g_autoptr(GArray) tokens = read_program(pool, TEXT, strlen(TEXT));
+    g_autoptr(Outline) outline = outline_new(pool, tokens);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int node = 1; node < outline->node_count; node++)
+        if (outline->nodes[node].name != NONE)
+            g_string_append_printf(names, "%s ", outline->tokens[outline->nodes[node].name].text);
+    assert_string_equal(names->str, "S n m Alias main ");
+}
+
+/* Each case is a program, and what no candidate may match, since it would not build. */
+static void no_try_is_spent_on_these_broken_programs(G_GNUC_UNUSED void **state) {
+    static const char *const CASES[][2] = {
+        {"void k(int a, int b, int c = 0) { FAULT(b); } int main() { k(f(), g()); k(f(), g()); }",
+         "k\\(int b.*k\\(f\\(\\), g"},
+        {"void k(int a, int b) { FAULT(b); } int main() { auto p = k; p(f(), g()); }", "k\\(int b.*p\\(f\\(\\), g"},
+        {"#define K k(f(), g())\nvoid k(int a, int b) { FAULT(b); } int main() { K; }", "f\\(\\), g.*k\\(int b"},
+        {"int main() { auto make = [] { int *p; set(&p); return p; }; FAULT(make(), make()); }", "return \\{\\}"},
+        {"#define CHECK(c) c\nint main() { int *p; CHECK(set(&p)); FAULT(); }", "^(?!.*\\*p).*&p"},
+        {"int main() { int sum; scan(in, sum); FAULT(sum, sum); }", "^(?!.*scan).*int sum;"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(TokenPool) pool = token_pool_new();
+        g_autoptr(GArray) tokens = read_program(pool, CASES[i][0], strlen(CASES[i][0]));
+        g_autoptr(GHashTable) pinned = pin_fault(tokens);
+        g_autoptr(Program) program = program_new(pool, tokens, (Anchors){pinned, pinned});
+        g_autoptr(Planner) planner = planner_new();
+        g_auto(Plan) plan = planner_plan(planner, program, 1);
+        const Cut *cuts = (const Cut *)plan.list->cuts->data;
+        unsigned count = plan.list->cuts->len;
+        for (unsigned pair = 0; pair < count * count; pair++) {
+            g_autoptr(Edit) edit = edit_new(program);
+            edit_add(edit, &cuts[pair / count]);
+            edit_add(edit, &cuts[pair % count]);
+            g_autoptr(GArray) cut = edit_finish(edit);
+            g_autofree char *candidate = print(pool, cut);
+            if (g_regex_match_simple(CASES[i][1], candidate, G_REGEX_DOTALL, 0))
+                fail_msg("%s", candidate);
+        }
+    }
 }
 
 static void a_sort_of_cut_is_judged_by_how_it_has_done(G_GNUC_UNUSED void **state) {
@@ -355,6 +415,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
         cmocka_unit_test(each_sort_of_wrapping_is_cut_away),
+        cmocka_unit_test(statements_in_and_between_macros_go_one_by_one),
+        cmocka_unit_test(a_template_is_read_with_the_templates_in_it),
+        cmocka_unit_test(no_try_is_spent_on_these_broken_programs),
         cmocka_unit_test(a_sort_of_cut_is_judged_by_how_it_has_done),
         cmocka_unit_test(a_device_allocation_keeps_its_size),
         cmocka_unit_test(macros_go_unless_the_fault_has_them),

@@ -58,7 +58,8 @@ static int template_end(const Token *tokens, int count, const int *partner, int 
     for (int at = open + 1; at < MIN(count, open + MAX_TEMPLATE_TOKENS); at = MAX(partner[at], at) + 1) {
         const Token *token = &tokens[at];
         bool is_and = g_str_equal(token->text, "&&") && at + 1 < count && !is_one_of(tokens[at + 1].text, "> , ...");
-        if (token->kind > TOKEN_MARK || is_and || is_one_of(token->text, "; { } ) ] || ? >>> < <<"))
+        bool is_less_than = g_str_equal(token->text, "<") && partner[at] < 0;
+        if (token->kind > TOKEN_MARK || is_and || is_less_than || is_one_of(token->text, "; { } ) ] || ? >>> <<"))
             return -1;
         if (g_str_equal(token->text, ">"))
             return at;

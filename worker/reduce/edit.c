@@ -20,7 +20,9 @@ struct Edit {
     TokenChange *changes;
     GArray *undo; /* of Undo, for the cut that is being made */
     GArray *empty_block, *zero;
-    bool *is_garbage; /* NULL until find_garbage */
+    GHashTable *copied;   /* the ids of the tokens that its cuts insert */
+    GHashTable *orphaned; /* the ids of the uses of what they have undeclared */
+    bool *is_garbage;     /* NULL until find_garbage */
 };
 
 Edit *edit_new(const Program *program) {
@@ -30,7 +32,9 @@ Edit *edit_new(const Program *program) {
                    g_new0(TokenChange, program->outline->token_count + 1),
                    g_array_new(false, false, sizeof(Undo)),
                    tokens_new(),
-                   tokens_new()};
+                   tokens_new(),
+                   g_hash_table_new(NULL, NULL),
+                   g_hash_table_new(NULL, NULL)};
     tokens_add_text(edit->empty_block, edit->outline, "{}");
     tokens_add_text(edit->zero, edit->outline, program->is_c ? "0" : "{}");
     return edit;
@@ -43,6 +47,8 @@ void edit_free(Edit *edit) {
     g_array_unref(edit->undo);
     g_array_unref(edit->empty_block);
     g_array_unref(edit->zero);
+    g_hash_table_unref(edit->copied);
+    g_hash_table_unref(edit->orphaned);
     g_free(edit->is_garbage);
     g_free(edit);
 }
@@ -107,6 +113,17 @@ static void add_orphans(const Edit *edit, int index, GArray *orphans) {
     }
 }
 
+/* A bare zero is no reference, and gives a lambda or an `auto` function no type. */
+static bool return_zero(Edit *edit, const Node *statement) {
+    const Node *nodes = edit->outline->nodes, *body = statement;
+    while (!body->is_body && body->parent > 0)
+        body = &nodes[body->parent];
+    const Node *function = &nodes[body->parent];
+    return function->kind == NODE_FUNCTION &&
+           token_find(edit->outline, function->first, body->first, "auto &") == body->first &&
+           replace(edit, (Splice){statement->first + 1, statement->end - 1, edit->zero});
+}
+
 static bool remove_with_users(Edit *edit, int index) {
     const Outline *outline = edit->outline;
     g_autoptr(GArray) orphans = g_array_new(false, false, sizeof(int));
@@ -120,8 +137,8 @@ static bool remove_with_users(Edit *edit, int index) {
         while (outline->nodes[user].kind == NODE_PARAMETER)
             user = outline->nodes[user].parent;
         const Node *node = &outline->nodes[user];
-        Splice result = {node->first + 1, node->end - 1, edit->zero};
-        bool is_made = token_is(outline, node->first, "return") ? replace(edit, result) : remove_tokens_of(edit, user);
+        bool is_made =
+            token_is(outline, node->first, "return") ? return_zero(edit, node) : remove_tokens_of(edit, user);
         if (!is_made)
             return false;
         add_orphans(edit, user, orphans);
@@ -200,6 +217,40 @@ bool edit_covers(const Edit *edit, const Cut *cut) {
     return is_gone(edit, first->first, first->end);
 }
 
+/* Of int: the uses of the names whose declarations the cut that is being made has removed. */
+static GArray *new_orphans(const Edit *edit) {
+    GArray *orphans = g_array_new(false, false, sizeof(int));
+    for (unsigned i = 0; i < edit->undo->len; i++) {
+        int at = g_array_index(edit->undo, Undo, i).token, node = edit->outline->node_of[at];
+        const Symbol *symbol = edit->outline->nodes[node].name == at ? symbol_of(edit->program->symbols, node) : NULL;
+        if (symbol && symbol->declarations->len == 1)
+            g_array_append_vals(orphans, symbol->uses->data, symbol->uses->len);
+    }
+    return orphans;
+}
+
+/* One cut may copy a use of a name, as inlining does, whose declaration another deletes. False if this one and an
+ * earlier one do; else it notes what this one has done. */
+static bool note_copies(Edit *edit, const Cut *cut) {
+    g_autoptr(GArray) orphans = new_orphans(edit), copies = tokens_new();
+    for (unsigned i = 0; i < cut->splices->len; i++) {
+        const GArray *inserted = g_array_index(cut->splices, Splice, i).tokens;
+        if (inserted)
+            g_array_append_vals(copies, inserted->data, inserted->len);
+    }
+    for (unsigned i = 0; i < orphans->len; i++)
+        if (id_set_has(edit->copied, &edit->outline->tokens[int_at(orphans, i)]))
+            return false;
+    for (unsigned i = 0; i < copies->len; i++)
+        if (id_set_has(edit->orphaned, &g_array_index(copies, Token, i)))
+            return false;
+    for (unsigned i = 0; i < orphans->len; i++)
+        id_set_add(edit->orphaned, edit->outline, int_at(orphans, i), int_at(orphans, i) + 1);
+    for (unsigned i = 0; i < copies->len; i++)
+        g_hash_table_add(edit->copied, GUINT_TO_POINTER(g_array_index(copies, Token, i).id));
+    return true;
+}
+
 EditOutcome edit_add(Edit *edit, const Cut *cut) {
     const Splice *splices = (const Splice *)cut->splices->data;
     if (edit_covers(edit, cut))
@@ -213,9 +264,10 @@ EditOutcome edit_add(Edit *edit, const Cut *cut) {
         is_possible = is_possible && replace(edit, splices[i]);
     if (is_possible && cut->node != NONE)
         is_possible = remove_node(edit, cut);
-    for (unsigned i = edit->undo->len; !is_possible && i-- > 0;)
+    EditOutcome outcome = !is_possible ? EDIT_IMPOSSIBLE : note_copies(edit, cut) ? EDIT_MADE : EDIT_OVERLAPS;
+    for (unsigned i = edit->undo->len; outcome != EDIT_MADE && i-- > 0;)
         edit->changes[g_array_index(edit->undo, Undo, i).token] = g_array_index(edit->undo, Undo, i).before;
-    return is_possible ? EDIT_MADE : EDIT_IMPOSSIBLE;
+    return outcome;
 }
 
 /* Tokens that have just been left out. */

@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edit, edit_free)
 typedef enum {
     EDIT_MADE,
     EDIT_OVERLAPS,   /* with the cuts so far, so it has to wait for another candidate */
-    EDIT_IMPOSSIBLE, /* it would touch a pinned token */
+    EDIT_IMPOSSIBLE, /* it would touch a pinned token, or leave a function without a result */
 } EditOutcome;
 
 /* Changes nothing unless it is made. The cut must outlive the edit. */

@@ -135,8 +135,12 @@ static int read_block(Reader *reader, int open, bool is_body) {
     return leave(reader, close + 1);
 }
 
-/* The "{" of the lambda that starts at `at`, or NONE. KOKKOS_LAMBDA and its like stand for the captures. */
+/* The "{" of the lambda that starts at `at`, or NONE. KOKKOS_LAMBDA and its like stand for the captures, and the
+ * statements in `DISPATCH(type, { … })` count as a lambda. */
 static int lambda_body(const Outline *outline, int at, int end) {
+    if (opens(outline, at, "{") && token_is(outline, at - 1, ",") &&
+        token_find(outline, at + 1, outline->partner[at], ";") < outline->partner[at])
+        return at;
     bool has_captures = opens(outline, at, "[") && token_is(outline, at - 1, "= ( , { return ; } ? :");
     if (!has_captures && !(token_is_word(outline, at) && g_str_has_suffix(outline->tokens[at].text, "_LAMBDA")))
         return NONE;
@@ -177,9 +181,10 @@ static void read_items(Reader *reader, int at, int end, bool declare) {
 static int read_simple(Reader *reader, int at, int end, NodeKind unless_named) {
     const Outline *outline = reader->outline;
     int semicolon = token_find(outline, at, end, ";"), brace = token_find(outline, at, semicolon, "{");
-    bool is_alias = token_is(outline, at, "using") && token_is(outline, at + 2, "=");
+    int keyword = token_is(outline, at, "template") ? token_skip(outline, at + 1) : at;
+    bool is_alias = token_is(outline, keyword, "using") && token_is(outline, keyword + 2, "=");
     bool is_enum = token_find(outline, at, brace, "enum") < brace && opens(outline, brace, "{");
-    int name = is_alias ? at + 1 : declared_name(outline, at, semicolon);
+    int name = is_alias ? keyword + 1 : declared_name(outline, at, semicolon);
     if (is_enum && token_is_name(outline, token_skip(outline, brace)))
         name = token_skip(outline, brace);
     enter(reader, name == NONE && !is_enum ? unless_named : NODE_DECLARATION, at)->name = name;
@@ -240,6 +245,16 @@ static int read_directive(Reader *reader, int at) {
                     is_directive(&reader->outline->tokens[at], "define") ? at : NONE);
 }
 
+/* Whether it is a `CHECK(f(x))` or `START()` that has no ";" after it, since its macro is a block. */
+static bool is_bare_macro(const Outline *outline, int at, int end) {
+    if (!token_is_upper_case(outline, at) || !opens(outline, at + 1, "("))
+        return false;
+    int after = token_skip(outline, at + 1);
+    bool is_action = after == at + 3 || range_has_call(outline, at + 2, after);
+    bool ends_there = after >= end || token_is_word(outline, after) || outline->tokens[after].kind == TOKEN_DIRECTIVE;
+    return is_action && ends_there;
+}
+
 static int read_statement(Reader *reader, int at, int end) {
     const Outline *outline = reader->outline;
     if (reader->depth > MAX_DEPTH)
@@ -257,7 +272,7 @@ static int read_statement(Reader *reader, int at, int end) {
         return add_leaf(reader, NODE_LABEL, at, MIN(token_find(outline, at, end, ":") + 1, end), NONE);
     if (token_is(outline, at, "struct class") && token_is(outline, at + 2, "{ :"))
         return read_declaration(reader, at, end);
-    return read_simple(reader, at, end, NODE_STATEMENT);
+    return read_simple(reader, at, is_bare_macro(outline, at, end) ? token_skip(outline, at + 1) : end, NODE_STATEMENT);
 }
 
 static void read_declarations(Reader *reader, int at, int end) {

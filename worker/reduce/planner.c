@@ -241,6 +241,15 @@ static void cut_set_clear(void *data) {
     g_clear_pointer(&set->tokens, g_array_unref);
 }
 
+static int tokens_saved(const Program *program, const CutSet *set) {
+    return (int)tokens_count(program->outline->program) - (int)tokens_count(set->tokens);
+}
+
+/* A number for a name saves little or nothing by itself, but frees what computed it. */
+static bool sets_values(const CutSet *set) {
+    return ((const Cut *)set->cuts->pdata[0])->turn == TURN_OF_VALUES;
+}
+
 /* Whether it learnt anything, from a set that needs no try. */
 static bool fill_sets(Planner *planner, const Program *program, Plan *plan, int count) {
     g_autoptr(GPtrArray) open = rank_cuts(planner, plan->list);
@@ -250,15 +259,15 @@ static bool fill_sets(Planner *planner, const Program *program, Plan *plan, int 
     for (bool has_more = true; has_more && (int)plan->sets->len < count;) {
         CutSet set = fill_set(planner, program, open, round);
         has_more = set.tokens;
-        int saved = has_more ? (int)tokens_count(program->outline->program) - (int)tokens_count(set.tokens) : 0;
+        int saved = has_more ? tokens_saved(program, &set) : 0;
+        bool has_values = has_more && sets_values(&set);
         most_saved = MAX(most_saved, saved);
         /* A round waits for all its runs, so a set that saves little must not hold up the next step of a large cut. */
-        if (saved > 0 && plan->sets->len >= MIN_SETS && saved * SMALL_SHARE < most_saved) {
+        if (saved > 0 && !has_values && plan->sets->len >= MIN_SETS && saved * SMALL_SHARE < most_saved) {
             cut_set_clear(&set);
             break;
         }
-        /* A number for a name saves nothing by itself. */
-        if (saved > 0 || (has_more && ((const Cut *)set.cuts->pdata[0])->turn == TURN_OF_VALUES)) {
+        if (saved > 0 || has_values) {
             g_array_append_val(plan->sets, set);
             continue;
         }

@@ -325,13 +325,15 @@ static bool prepare(Reduction *reduction, GError **error) {
     if (!(reduction->best = reduction->checked = trials_start(reduction->trials, &layout, error)))
         return false;
     reduction->anchors = anchors_find(reduction->pool, layout.tokens, trials_kept_fault(reduction->trials));
+    reduction->tokens_at_layout = reduction->original.tokens;
     reduction->planner = planner_new();
     return true;
 }
 
 static ReductionEnd cut_down(Reduction *reduction, GError **error) {
-    /* One file builds faster. The lesser steps wait until the program is small and its tries are cheap. */
-    simplify_layout_once(reduction);
+    /* One source builds faster than several. The other steps wait until the program is small and its tries cheap. */
+    if (g_strv_length(reduction->best->sources->reproducer->sources) != 1)
+        simplify_layout_once(reduction);
     bool adds_waits = kept_fault_get(trials_kept_fault(reduction->trials))->kernel;
     do {
         open_pass(reduction, adds_waits);

@@ -412,6 +412,24 @@ static void explain_failure(const Trials *trials, const Candidate *original, GEr
                     trials->runs_each, job->tool, job->toolkit);
 }
 
+/* With its plain twin beside it, if it needs one. Either may be the first to show the fault, which the other must keep.
+ */
+static Candidate *run_original(Trials *trials, const Layout *layout) {
+    Candidate *original = trials_candidate(trials, layout);
+    g_autoptr(Candidate) twin = trials->fills_locals ? plain_twin(trials, original) : NULL;
+    g_autoptr(GPtrArray) both = g_ptr_array_new();
+    original->is_original = true;
+    g_ptr_array_add(both, original);
+    if (twin) {
+        twin->is_original = true;
+        g_ptr_array_add(both, twin);
+    }
+    run_stages(trials, both);
+    if (twin && original->state == TRIAL_KEPT)
+        original->state = twin->state;
+    return original;
+}
+
 /* Filled locals keep a cut from leaving a variable unset, where it would hold what the stack happens to have. But the
  * compiler may not know how to fill them, the bug may be just such a variable, or the fault may be rare. */
 Candidate *trials_start(Trials *trials, const Layout *original, GError **error) {
@@ -424,13 +442,7 @@ Candidate *trials_start(Trials *trials, const Layout *original, GError **error) 
     for (size_t i = 0;; i++) {
         trials->fills_locals = attempts[i].fills_locals;
         trials->runs_each = attempts[i].runs;
-        g_autoptr(Candidate) candidate = trials_candidate(trials, original);
-        candidate->is_original = true;
-        g_autoptr(GPtrArray) one = g_ptr_array_new();
-        g_ptr_array_add(one, candidate);
-        trials_run(trials, one);
-        if (trials->fills_locals)
-            check_each(trials, one);
+        g_autoptr(Candidate) candidate = run_original(trials, original);
         if (candidate->state == TRIAL_KEPT)
             return g_steal_pointer(&candidate);
         bool is_hopeless =

@@ -5,10 +5,16 @@
 
 #define SPECIFIERS "static inline constexpr virtual extern __device__ __host__ __forceinline__"
 
-static void remove_list_item(CutList *list, int open, unsigned place, unsigned count) {
+/* One place in the lists that have from `least` to `most` items: a call may leave out those that have a default. */
+typedef struct {
+    unsigned place, least, most;
+} ListItem;
+
+static void remove_list_item(CutList *list, int open, ListItem item) {
     g_autoptr(GArray) starts = list_starts(list->outline, open);
-    if (starts->len - 1 == count)
-        cut_remove_item(list, int_at(starts, place), int_at(starts, place + 1) - 1);
+    unsigned count = starts->len - 1;
+    if (count > item.place && count >= item.least && count <= item.most)
+        cut_remove_item(list, int_at(starts, item.place), int_at(starts, item.place + 1) - 1);
 }
 
 /* The bracket of the arguments in `f(…)`, `T name(…)`, `T name = {…}` and the like; else NONE. */
@@ -30,8 +36,7 @@ static bool names_a_type(const CutList *list, const Symbol *symbol) {
     return false;
 }
 
-static void remove_arguments(CutList *list, const Symbol *symbol, const char *brackets, unsigned place,
-                             unsigned count) {
+static void remove_arguments(CutList *list, const Symbol *symbol, const char *brackets, ListItem item) {
     const Outline *outline = list->outline;
     bool is_type = names_a_type(list, symbol);
     for (unsigned i = 0; i < symbol->uses->len; i++) {
@@ -39,10 +44,10 @@ static void remove_arguments(CutList *list, const Symbol *symbol, const char *br
         if (!token_is(outline, open, brackets))
             continue;
         /* `T t();` would declare a function. */
-        if (count == 1 && outline->nodes[outline->node_of[open]].name == open - 1)
+        if (item.most == 1 && outline->nodes[outline->node_of[open]].name == open - 1)
             cut_remove(list, open, token_skip(outline, open));
         else
-            remove_list_item(list, open, place, count);
+            remove_list_item(list, open, item);
     }
 }
 
@@ -59,6 +64,40 @@ static double risk_for_namesakes(const Outline *outline, const Symbol *symbol, d
     return definitions > 1 ? 0.7 : usual;
 }
 
+/* How many of its `count` parameters come before the first that any declaration gives a default. */
+static unsigned count_required(const Outline *outline, const Symbol *symbol, unsigned count) {
+    for (unsigned i = 0; i < symbol->declarations->len; i++) {
+        int open = outline->nodes[int_at(symbol->declarations, i)].parameters;
+        g_autoptr(GArray) starts = open == NONE ? NULL : list_starts(outline, open);
+        for (unsigned place = 0; starts && starts->len - 1 == count && place < count; place++)
+            if (token_find(outline, int_at(starts, place), int_at(starts, place + 1) - 1, "=") <
+                int_at(starts, place + 1) - 1)
+                return place;
+    }
+    return count;
+}
+
+/* Whether a cut of its parameters would miss a call: one in a macro, or through `auto kernel = scan<int>;`. */
+static bool has_hidden_call(const CutList *list, const Symbol *symbol) {
+    const Outline *outline = list->outline;
+    for (unsigned i = 0; i < symbol->uses->len; i++) {
+        int use = int_at(symbol->uses, i);
+        if (!token_is_word(outline, use) || (token_is(outline, use - 1, "=") && token_call(outline, use) == NONE))
+            return !names_a_type(list, symbol);
+    }
+    return false;
+}
+
+/* Whether a parameter's type names one of its template's, which a call may then leave the compiler to deduce. */
+static bool may_be_deduced_from(const Outline *outline, const Node *function, const Node *parameter) {
+    int end = token_is(outline, function->first, "template") ? token_skip(outline, function->first + 1) : 0;
+    for (int name = function->first; name < end; name++)
+        for (int at = parameter->first; token_is(outline, name - 1, "typename class") && at < parameter->end; at++)
+            if (same_tokens(outline, name, at, 1))
+                return true;
+    return false;
+}
+
 static void remove_parameters(CutList *list, int function, const Symbol *symbol) {
     const Outline *outline = list->outline;
     g_autoptr(GArray) starts = list_starts(outline, outline->nodes[function].parameters);
@@ -70,15 +109,21 @@ static void remove_parameters(CutList *list, int function, const Symbol *symbol)
         }
         return;
     }
+    if (has_hidden_call(list, symbol))
+        return;
+    unsigned required = count_required(outline, symbol, count);
     for (unsigned place = 0; place < count; place++) {
         int first = int_at(starts, place);
         if (!is_unused(list, outline->node_of[first]) || token_is(outline, first, "..."))
             continue;
-        cut_add(list, "parameter", first, risk_for_namesakes(outline, symbol, 0.08));
+        bool may_be_needed =
+            may_be_deduced_from(outline, &outline->nodes[function], &outline->nodes[outline->node_of[first]]);
+        cut_add(list, "parameter", first, risk_for_namesakes(outline, symbol, may_be_needed ? 0.5 : 0.08));
         for (unsigned i = 0; i < symbol->declarations->len; i++)
             if (outline->nodes[int_at(symbol->declarations, i)].parameters != NONE)
-                remove_list_item(list, outline->nodes[int_at(symbol->declarations, i)].parameters, place, count);
-        remove_arguments(list, symbol, "( {", place, count);
+                remove_list_item(list, outline->nodes[int_at(symbol->declarations, i)].parameters,
+                                 (ListItem){place, count, count});
+        remove_arguments(list, symbol, "( {", (ListItem){place, required, count});
     }
 }
 
@@ -89,7 +134,7 @@ static void remove_fields(CutList *list, int type, const Symbol *symbol) {
         if (!is_unused(list, int_at(fields, place)))
             continue;
         const Cut *cut = cut_add_deletion(list, "field", int_at(fields, place), 0.1);
-        remove_arguments(list, symbol, "{", place, fields->len);
+        remove_arguments(list, symbol, "{", (ListItem){place, fields->len, fields->len});
         if (cut->splices->len == 0)
             cut_drop_last(list);
     }
@@ -141,7 +186,10 @@ static void propagate(CutList *list, int index, const Symbol *symbol) {
         if (!token_is_word(outline, use) || (!is_alias && use_effect(list->symbols, use) == EFFECT_CHANGES))
             return;
     }
-    Cut *cut = cut_add_deletion(list, "propagate", index, 0.2);
+    /* Until a function is called by its own name, its parameters can't go. */
+    const Node *named = token_call(outline, first) == NONE ? declaration_of(list->symbols, first) : NULL;
+    bool frees_function = named && named->kind == NODE_FUNCTION;
+    Cut *cut = cut_add_deletion(list, "propagate", index, frees_function ? 0.02 : 0.2);
     for (unsigned i = 0; i < symbol->uses->len; i++) {
         int use = int_at(symbol->uses, i);
         GArray *tokens = cut_replace(list, callee_start(outline, use), use + 1);
@@ -150,7 +198,8 @@ static void propagate(CutList *list, int index, const Symbol *symbol) {
         else
             tokens_add_operand(tokens, outline, first, end);
     }
-    cut->gain = first - node->first + 2;
+    cut->gain =
+        first - node->first + 2 + (frees_function ? outline->partner[named->parameters] - named->parameters : 0);
 }
 
 /* `int m, n; … n = 3;` can be `int m; … int n = 3;`. */

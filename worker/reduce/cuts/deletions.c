@@ -108,6 +108,22 @@ static bool sets_first_value(const CutList *list, const Node *node) {
     return false;
 }
 
+/* In `int sum; scan(values, sum);` the call gives the first value. Without it, the variable starts at zero. */
+static void zero_outputs(CutList *list, const Node *node) {
+    const Outline *outline = list->outline;
+    FOR_EACH_USE(list->symbols, node->first, node->end, use) {
+        const Symbol *symbol = symbol_at(list->symbols, use->symbol);
+        const Node *variable = declaration_of(list->symbols, use->token);
+        if (int_at(symbol->uses, 0) == use->token && int_at(symbol->uses, symbol->uses->len - 1) >= node->end &&
+            token_is(outline, use->token - 1, "( ,") && token_is(outline, use->token + 1, ") ,") &&
+            starts_unset(outline, variable) && token_is(outline, variable->name + 1, "; ,")) {
+            GArray *tokens = cut_replace(list, variable->name + 1, variable->name + 2);
+            tokens_add_text(tokens, outline, " = 0");
+            tokens_add_range(tokens, outline, variable->name + 1, variable->name + 2);
+        }
+    }
+}
+
 /* Some statements have an effect that no name in them shows. */
 static double least_risk(const Outline *outline, const Node *node) {
     bool never_returns = outline->nodes[node->parent].is_body &&
@@ -115,6 +131,13 @@ static double least_risk(const Outline *outline, const Node *node) {
     if (never_returns || token_is(outline, node->first, "using case default break " WAIT_CALL))
         return 0.8;
     return node->is_local ? 0.03 : 0.3;
+}
+
+static void delete_statement(CutList *list, int index, double need) {
+    const Node *node = &list->outline->nodes[index];
+    cut_add_deletion(list, CUT_DELETE, index, MAX(need, least_risk(list->outline, node)))->extent = WITH_USERS;
+    if (node->kind == NODE_STATEMENT)
+        zero_outputs(list, node);
 }
 
 void cuts_of_deletion(CutList *list, int index, bool is_garbage) {
@@ -138,5 +161,5 @@ void cuts_of_deletion(CutList *list, int index, bool is_garbage) {
     else if (node->kind == NODE_FUNCTION || node->kind == NODE_ITEM)
         cut_add_deletion(list, CUT_DELETE, index, MAX(need, 0.4));
     else if (node->kind != NODE_DIRECTIVE && node->kind != NODE_SCOPE && need < 1 && !sets_first_value(list, node))
-        cut_add_deletion(list, CUT_DELETE, index, MAX(need, least_risk(outline, node)))->extent = WITH_USERS;
+        delete_statement(list, index, need);
 }

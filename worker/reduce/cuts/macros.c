@@ -35,13 +35,27 @@ static int parameter_place(const Macro *macro, const Token *word) {
     return NONE;
 }
 
+/* Whether some use is a statement that leaves its ";" to the macro. */
+static bool ends_a_statement(const CutList *list, int at) {
+    const Outline *outline = list->outline;
+    const Symbol *symbol = symbol_of(list->symbols, outline->node_of[at]);
+    for (unsigned i = 0; symbol && i < symbol->uses->len; i++) {
+        const Node *user = &outline->nodes[outline->node_of[int_at(symbol->uses, i)]];
+        if (user->kind == NODE_STATEMENT && user->first == int_at(symbol->uses, i) &&
+            !token_is(outline, user->end - 1, ";"))
+            return true;
+    }
+    return false;
+}
+
 /* A macro that checks a call's result can be just the call. */
 static void keep_argument(CutList *list, int at, const Macro *macro) {
     if (macro->parameters != 1 || macro->count - macro->body <= MAX_WORDS_OF_PLAIN_CALL)
         return;
     const char *parameter = parameter_name(macro, 0);
-    g_autofree char *text = g_strdup_printf("#define %s(%s) %s", macro->words[NAME_WORD].text, parameter,
-                                            g_str_equal(parameter, "...") ? "__VA_ARGS__" : parameter);
+    g_autofree char *text = g_strdup_printf("#define %s(%s) %s%s", macro->words[NAME_WORD].text, parameter,
+                                            g_str_equal(parameter, "...") ? "__VA_ARGS__" : parameter,
+                                            ends_a_statement(list, at) ? ";" : "");
     cut_add(list, "macro", at, strstr(list->outline->tokens[at].text, "if") ? 0.1 : 0.7);
     cut_replace_with(list, at, at + 1, text);
 }
