@@ -127,12 +127,10 @@ static void each_sort_of_wrapping_is_cut_away(G_GNUC_UNUSED void **state) {
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
 
-static void statements_in_and_between_macros_go_one_by_one(G_GNUC_UNUSED void **state) {
+static void macros_without_a_semicolon_go_one_by_one(G_GNUC_UNUSED void **state) {
     static const char *const CASES[][3] = {
-        {"#define CHECK(c) { if (c) exit(1); }\nint main() { CHECK(a()) CHECK(b()) if (x) { c(); } CHECK(FAULT()) START() }",
+        {"#define CHECK(c) { if (c) exit(1); }\nint main() { CHECK(a()) CHECK(b()) if (x) { c(); } CHECK(FAULT()) }",
          "define CHECK\\(c\\) (\\{|c;).*CHECK\\(FAULT", "#define CHECK(c) c; int main() { CHECK(FAULT()) }"},
-        {"int main() { DISPATCH(n, N, { a(); FAULT(N); b(); }); }", "DISPATCH\\(n, N, .*FAULT\\(N",
-         "int main() { DISPATCH(n, N, { FAULT(N); }); }"},
     };
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
@@ -160,6 +158,7 @@ static void no_try_is_spent_on_these_broken_programs(G_GNUC_UNUSED void **state)
         {"int main() { auto make = [] { int *p; set(&p); return p; }; FAULT(make(), make()); }", "return \\{\\}"},
         {"#define CHECK(c) c\nint main() { int *p; CHECK(set(&p)); FAULT(); }", "^(?!.*\\*p).*&p"},
         {"int main() { int sum; scan(in, sum); FAULT(sum, sum); }", "^(?!.*scan).*int sum;"},
+        {"int main() { std::string line; read(in, line); FAULT(line, line); }", "line = 0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(TokenPool) pool = token_pool_new();
@@ -415,7 +414,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_printed_a_statement_to_a_line),
         cmocka_unit_test(each_sort_of_wrapping_is_cut_away),
-        cmocka_unit_test(statements_in_and_between_macros_go_one_by_one),
+        cmocka_unit_test(macros_without_a_semicolon_go_one_by_one),
         cmocka_unit_test(a_template_is_read_with_the_templates_in_it),
         cmocka_unit_test(no_try_is_spent_on_these_broken_programs),
         cmocka_unit_test(a_sort_of_cut_is_judged_by_how_it_has_done),

@@ -228,6 +228,43 @@ sandboxTest('a header is reduced and joined whatever its name, and data is not',
   assert.doesNotMatch(readFileSync(join(folder, 'reduced.c'), 'utf8'), /UNUSED|Core/);
 });
 
+sandboxTest('a macro around the faulting statement stays, with all that it holds', async (t) => {
+  const host = plainHost(t);
+  const input = host.write(
+    'guarded.c',
+    `#include <stdlib.h>
+#define WHEN(c) if (c)
+#define TWICE(n, body) for (int i = 0; i < n; i++) body
+static int fits(int k, int n) { return k <= n; }
+int main(int n, char **v) {
+  char *p = malloc(4);
+  WHEN(fits(n + 3, 4)) TWICE(2, { p[n + 3] = 1; p[4] = 2; });
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '-o', dirname(input), input);
+  assert.equal(status, 0, stderr);
+  assert.match(readFileSync(join(dirname(input), 'reduced.c'), 'utf8'), /WHEN\(fits.*p\[n \+ 3\] = 1;/);
+});
+
+sandboxTest('a warning that only the tries get does not stop every cut', async (t) => {
+  const host = plainHost(t);
+  host.configure('[worker]\nbuilders=1');
+  const archive = await host.pack({
+    'reproducer.json': JSON.stringify({ compiler_options: ['-O1'] }),
+    'main.c': `#include <stdio.h>
+int table[4];
+int main(int n, char **v) {
+  puts("start");
+  int unset;
+  int *read = &unset;
+  table[n + 2 + __OPTIMIZE__] = *read;
+}\n`,
+  });
+  const { stdout, stderr } = await host.command('reduce', '-o', join(host.folder, 'result'), archive);
+  const [, left, original] = stdout.match(/(\d+) tokens of (\d+)/) ?? assert.fail(stderr);
+  assert.ok(Number(left) < Number(original), stdout);
+});
+
 sandboxTest('a program that is reduced under UBSan gains no overrun', async (t) => {
   const host = plainHost(t);
   const input = host.write(

@@ -2,6 +2,8 @@
 
 #include "worker/reduce/brackets.h"
 
+#include <stdio.h>
+
 #define TYPE_WORDS                                                                                                     \
     "auto bool char const constexpr double enum extern float inline int long register short signed static struct "     \
     "class union typedef typename unsigned void volatile mutable virtual explicit friend thread_local restrict "       \
@@ -18,6 +20,7 @@ typedef struct {
     Outline *outline;
     GArray *nodes;
     int parent, depth;
+    GHashTable *statement_macros; /* the names of those whose definition ends in ";" or "}" */
 } Reader;
 
 static int read_statement(Reader *reader, int at, int end);
@@ -135,12 +138,8 @@ static int read_block(Reader *reader, int open, bool is_body) {
     return leave(reader, close + 1);
 }
 
-/* The "{" of the lambda that starts at `at`, or NONE. KOKKOS_LAMBDA and its like stand for the captures, and the
- * statements in `DISPATCH(type, { … })` count as a lambda. */
+/* The "{" of the lambda that starts at `at`, or NONE. KOKKOS_LAMBDA and its like stand for the captures. */
 static int lambda_body(const Outline *outline, int at, int end) {
-    if (opens(outline, at, "{") && token_is(outline, at - 1, ",") &&
-        token_find(outline, at + 1, outline->partner[at], ";") < outline->partner[at])
-        return at;
     bool has_captures = opens(outline, at, "[") && token_is(outline, at - 1, "= ( , { return ; } ? :");
     if (!has_captures && !(token_is_word(outline, at) && g_str_has_suffix(outline->tokens[at].text, "_LAMBDA")))
         return NONE;
@@ -245,14 +244,13 @@ static int read_directive(Reader *reader, int at) {
                     is_directive(&reader->outline->tokens[at], "define") ? at : NONE);
 }
 
-/* Whether it is a `CHECK(f(x))` or `START()` that has no ";" after it, since its macro is a block. */
-static bool is_bare_macro(const Outline *outline, int at, int end) {
-    if (!token_is_upper_case(outline, at) || !opens(outline, at + 1, "("))
-        return false;
-    int after = token_skip(outline, at + 1);
-    bool is_action = after == at + 3 || range_has_call(outline, at + 2, after);
-    bool ends_there = after >= end || token_is_word(outline, after) || outline->tokens[after].kind == TOKEN_DIRECTIVE;
-    return is_action && ends_there;
+/* The end of a `CHECK(f(x))` that has no ";" after it, since its macro is a whole statement; else `end`. */
+static int bare_macro_end(const Reader *reader, int at, int end) {
+    const Outline *outline = reader->outline;
+    int after = opens(outline, at + 1, "(") ? token_skip(outline, at + 1) : at + 1;
+    bool is_bare =
+        g_hash_table_contains(reader->statement_macros, outline->tokens[at].text) && !token_is(outline, after, ";");
+    return is_bare ? MIN(after, end) : end;
 }
 
 static int read_statement(Reader *reader, int at, int end) {
@@ -272,7 +270,7 @@ static int read_statement(Reader *reader, int at, int end) {
         return add_leaf(reader, NODE_LABEL, at, MIN(token_find(outline, at, end, ":") + 1, end), NONE);
     if (token_is(outline, at, "struct class") && token_is(outline, at + 2, "{ :"))
         return read_declaration(reader, at, end);
-    return read_simple(reader, at, is_bare_macro(outline, at, end) ? token_skip(outline, at + 1) : end, NODE_STATEMENT);
+    return read_simple(reader, at, bare_macro_end(reader, at, end), NODE_STATEMENT);
 }
 
 static void read_declarations(Reader *reader, int at, int end) {
@@ -390,6 +388,17 @@ static void read_files(Reader *reader) {
         }
 }
 
+static GHashTable *find_statement_macros(const Outline *outline) {
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++) {
+        char name[128];
+        if (is_directive(token, "define") && strchr(";}", token->text[strlen(token->text) - 1]) &&
+            sscanf(token->text, "#define %127[A-Za-z0-9_]", name) == 1)
+            g_hash_table_add(names, g_strdup(name));
+    }
+    return names;
+}
+
 Outline *outline_new(TokenPool *pool, GArray *program) {
     Outline *outline = g_new(Outline, 1);
     *outline = (Outline){pool,
@@ -398,7 +407,8 @@ Outline *outline_new(TokenPool *pool, GArray *program) {
                          (int)program->len,
                          brackets_pair(program),
                          g_new0(int, program->len + 1)};
-    Reader reader = {outline, g_array_new(false, false, sizeof(Node)), NONE};
+    g_autoptr(GHashTable) macros = find_statement_macros(outline);
+    Reader reader = {outline, g_array_new(false, false, sizeof(Node)), NONE, .statement_macros = macros};
     enter(&reader, NODE_PROGRAM, 0);
     read_files(&reader);
     leave(&reader, outline->token_count);

@@ -331,8 +331,8 @@ static bool prepare(Reduction *reduction, GError **error) {
 }
 
 static ReductionEnd cut_down(Reduction *reduction, GError **error) {
-    /* One source builds faster than several. The other steps wait until the program is small and its tries cheap. */
-    if (g_strv_length(reduction->best->sources->reproducer->sources) != 1)
+    /* One file builds faster than several. The other steps wait until the program is small and its tries cheap. */
+    if (reduction->best->printed->len > 1 || reduction->best->sources->reproducer->build)
         simplify_layout_once(reduction);
     bool adds_waits = kept_fault_get(trials_kept_fault(reduction->trials))->kernel;
     do {

@@ -191,8 +191,12 @@ static bool built_well(Trials *trials, const Candidate *candidate) {
     if (!candidate->task->is_built || (candidate->good_task && !candidate->good_task->is_built))
         return false;
     trials->build_milliseconds = candidate->task->build_milliseconds;
-    if (candidate->is_original)
-        allow_warnings_of(trials, candidate->task);
+    if (candidate->is_original) {
+        /* Filling the locals changes the warnings, and the other tries are built as this one is. */
+        if (!candidate->is_plain)
+            allow_warnings_of(trials, candidate->task);
+        return true;
+    }
     g_autoptr(GHashTable) warnings = warnings_read(candidate->task->result.build_log);
     return !trials->warnings || !warnings_exceed(warnings, trials->warnings);
 }

@@ -108,6 +108,12 @@ static bool sets_first_value(const CutList *list, const Node *node) {
     return false;
 }
 
+static bool is_scalar(const Outline *outline, const Node *variable) {
+    const char *before = outline->tokens[variable->name - 1].text;
+    return is_one_of(before, "* bool char short int long unsigned float double size_t") ||
+           g_regex_match_simple("^u?int[0-9]+_t$", before, 0, 0);
+}
+
 /* In `int sum; scan(values, sum);` the call gives the first value. Without it, the variable starts at zero. */
 static void zero_outputs(CutList *list, const Node *node) {
     const Outline *outline = list->outline;
@@ -116,7 +122,7 @@ static void zero_outputs(CutList *list, const Node *node) {
         const Node *variable = declaration_of(list->symbols, use->token);
         if (int_at(symbol->uses, 0) == use->token && int_at(symbol->uses, symbol->uses->len - 1) >= node->end &&
             token_is(outline, use->token - 1, "( ,") && token_is(outline, use->token + 1, ") ,") &&
-            starts_unset(outline, variable) && token_is(outline, variable->name + 1, "; ,")) {
+            starts_unset(outline, variable) && is_scalar(outline, variable)) {
             GArray *tokens = cut_replace(list, variable->name + 1, variable->name + 2);
             tokens_add_text(tokens, outline, " = 0");
             tokens_add_range(tokens, outline, variable->name + 1, variable->name + 2);
