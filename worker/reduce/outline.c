@@ -2,8 +2,6 @@
 
 #include "worker/reduce/brackets.h"
 
-#include <stdio.h>
-
 #define TYPE_WORDS                                                                                                     \
     "auto bool char const constexpr double enum extern float inline int long register short signed static struct "     \
     "class union typedef typename unsigned void volatile mutable virtual explicit friend thread_local restrict "       \
@@ -389,13 +387,10 @@ static void read_files(Reader *reader) {
 }
 
 static GHashTable *find_statement_macros(const Outline *outline) {
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++) {
-        char name[128];
-        if (is_directive(token, "define") && strchr(";}", token->text[strlen(token->text) - 1]) &&
-            sscanf(token->text, "#define %127[A-Za-z0-9_]", name) == 1)
-            g_hash_table_add(names, g_strdup(name));
-    }
+    GHashTable *names = g_hash_table_new(NULL, NULL);
+    for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++)
+        if (is_directive(token, "define") && strchr(";}", token->text[strlen(token->text) - 1]))
+            g_hash_table_add(names, (char *)macro_name(outline->pool, token));
     return names;
 }
 

@@ -69,8 +69,7 @@ static int find_global(const Binder *binder, const char *name) {
 static const char *name_of(const Outline *outline, const Node *node) {
     if (node->kind != NODE_DIRECTIVE)
         return outline->tokens[node->name].text;
-    g_autoptr(GArray) words = tokens_of_directive(outline->pool, &outline->tokens[node->first]);
-    return g_array_index(words, Token, words->len > 1).text;
+    return macro_name(outline->pool, &outline->tokens[node->first]);
 }
 
 static void declare(Binder *binder, int index) {

@@ -201,6 +201,11 @@ GArray *tokens_of_directive(TokenPool *pool, const Token *directive) {
     return tokens;
 }
 
+const char *macro_name(TokenPool *pool, const Token *directive) {
+    g_autoptr(GArray) words = tokens_of_directive(pool, directive);
+    return g_array_index(words, Token, words->len > 1).text;
+}
+
 unsigned tokens_count(const GArray *tokens) {
     unsigned count = 0;
     for (unsigned i = 0; i < tokens->len; i++)

@@ -44,6 +44,8 @@ void tokens_read(GArray *tokens, TokenPool *pool, const char *text, size_t size)
 void tokens_start_file(GArray *tokens, TokenPool *pool, const char *path);
 /* Those of a directive, after its '#'. */
 GArray *tokens_of_directive(TokenPool *pool, const Token *directive);
+/* Of a #define, as the pool has it. */
+const char *macro_name(TokenPool *pool, const Token *directive);
 
 unsigned tokens_count(const GArray *tokens);
 
