@@ -131,6 +131,9 @@ static void macros_without_a_semicolon_go_one_by_one(G_GNUC_UNUSED void **state)
     static const char *const CASES[][3] = {
         {"#define CHECK(c) { if (c) exit(1); }\nint main() { CHECK(a()) CHECK(b()) if (x) { c(); } CHECK(FAULT()) }",
          "define CHECK\\(c\\) (\\{|c;).*CHECK\\(FAULT", "#define CHECK(c) c; int main() { CHECK(FAULT()) }"},
+        {"#define CHECK_AT(c, n) { if (c) exit(n); }\n#define CHECK(c) CHECK_AT(c, 1)\n"
+         "int main() { CHECK(a()) if (x) { b(); FAULT(); } }",
+         "FAULT\\(", "int main() { FAULT(); }"},
     };
     assert_cut_down(CASES, G_N_ELEMENTS(CASES));
 }
@@ -158,6 +161,7 @@ static void no_try_is_spent_on_these_broken_programs(G_GNUC_UNUSED void **state)
         {"int main() { auto make = [] { int *p; set(&p); return p; }; FAULT(make(), make()); }", "return \\{\\}"},
         {"#define CHECK(c) c\nint main() { int *p; CHECK(set(&p)); FAULT(); }", "^(?!.*\\*p).*&p"},
         {"int main() { int sum; scan(in, sum); FAULT(sum, sum); }", "^(?!.*scan).*int sum;"},
+        {"int main() { int low, high; scan(low, high); FAULT(low, high, low, high); }", "^(?!.*scan).*int.* high;"},
         {"int main() { std::string line; read(in, line); FAULT(line, line); }", "line = 0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {

@@ -246,6 +246,44 @@ int main(int n, char **v) {
   assert.match(readFileSync(join(dirname(input), 'reduced.c'), 'utf8'), /WHEN\(fits.*p\[n \+ 3\] = 1;/);
 });
 
+sandboxTest('a macro that leaves before the faulting statement stays', async (t) => {
+  const host = plainHost(t);
+  const input = host.write(
+    'skipped.c',
+    `#include <stdlib.h>
+#define SKIP_IF(c) if (c) return 0;
+int main(int n, char **v) {
+  char *p = malloc(4);
+  int i = n + 3;
+  SKIP_IF(i > 4)
+  p[i] = 1;
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '-o', dirname(input), input);
+  assert.equal(status, 0, stderr);
+  assert.match(readFileSync(join(dirname(input), 'reduced.c'), 'utf8'), /if \(c\) return 0;.*SKIP_IF\(i > 4\)/s);
+});
+
+sandboxTest('a warning that only the plain build gets does not stop every cut', async (t) => {
+  const host = plainHost(t);
+  const input = host.write(
+    'unset.c',
+    `#include <stdio.h>
+#include <stdlib.h>
+struct pair { int a, b; };
+int main(void) {
+  puts("start");
+  char *p = malloc(4);
+  struct pair pair;
+  p[0] = 1;
+  p[4] = pair.b;
+}\n`,
+  );
+  const { status, stderr } = await host.command('reduce', '-o', dirname(input), input);
+  assert.equal(status, 0, stderr);
+  assert.doesNotMatch(readFileSync(join(dirname(input), 'reduced.c'), 'utf8'), /start/);
+});
+
 sandboxTest('a warning that only the tries get does not stop every cut', async (t) => {
   const host = plainHost(t);
   host.configure('[worker]\nbuilders=1');

@@ -18,7 +18,7 @@ typedef struct {
     Outline *outline;
     GArray *nodes;
     int parent, depth;
-    GHashTable *statement_macros; /* the names of those whose definition ends in ";" or "}" */
+    GHashTable *statement_macros; /* the names of those that are whole statements */
 } Reader;
 
 static int read_statement(Reader *reader, int at, int end);
@@ -386,10 +386,22 @@ static void read_files(Reader *reader) {
         }
 }
 
+/* Whether a #define ends in ";" or "}", or in the use of an earlier one that does. */
+static bool defines_a_statement(TokenPool *pool, const Token *directive, GHashTable *earlier) {
+    if (strchr(";}", directive->text[strlen(directive->text) - 1]))
+        return true;
+    if (!g_hash_table_size(earlier))
+        return false;
+    g_autoptr(GArray) words = tokens_of_directive(pool, directive);
+    g_autofree int *partner = brackets_pair(words);
+    int last = (int)words->len - 1, name = partner[last] > 0 ? partner[last] - 1 : last;
+    return g_hash_table_contains(earlier, g_array_index(words, Token, name).text);
+}
+
 static GHashTable *find_statement_macros(const Outline *outline) {
     GHashTable *names = g_hash_table_new(NULL, NULL);
     for (const Token *token = outline->tokens; token < outline->tokens + outline->token_count; token++)
-        if (is_directive(token, "define") && strchr(";}", token->text[strlen(token->text) - 1]))
+        if (is_directive(token, "define") && defines_a_statement(outline->pool, token, names))
             g_hash_table_add(names, (char *)macro_name(outline->pool, token));
     return names;
 }

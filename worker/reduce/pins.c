@@ -23,14 +23,17 @@ static void mark_inputs(const Symbols *symbols, int first, int end, bool *is_inp
     }
 }
 
-static bool tests_an_input(const Symbols *symbols, const Node *control, const bool *is_input) {
-    if (control->kind != NODE_CONTROL || control->parameters == NONE)
-        return false;
-    FOR_EACH_USE(symbols, control->parameters, symbols->outline->partner[control->parameters], use) {
+static bool uses_an_input(const Symbols *symbols, int first, int end, const bool *is_input) {
+    FOR_EACH_USE(symbols, first, end, use) {
         if (is_input[use->symbol])
             return true;
     }
     return false;
+}
+
+static bool tests_an_input(const Symbols *symbols, const Node *control, const bool *is_input) {
+    return control->kind == NODE_CONTROL && control->parameters != NONE &&
+           uses_an_input(symbols, control->parameters, symbols->outline->partner[control->parameters], is_input);
 }
 
 /* Whether the header of a control has a local variable that the statement itself has too. */
@@ -59,6 +62,33 @@ static const Node *early_exit(const Outline *outline, int control) {
     return NULL;
 }
 
+/* Whether a token defines a macro such as `if (c) return`. */
+static bool defines_a_guard(const Outline *outline, int at) {
+    if (!is_directive(&outline->tokens[at], "define"))
+        return false;
+    g_autoptr(GArray) inner = tokens_of_directive(outline->pool, &outline->tokens[at]);
+    g_autoptr(Outline) macro = outline_new(outline->pool, inner);
+    int test = 0;
+    while (test < macro->token_count && !token_is(macro, test, "if"))
+        test++;
+    int branch = token_is(macro, test + 1, "(") ? token_skip(macro, test + 1) : macro->token_count;
+    return token_is(macro, branch + token_is(macro, branch, "{"), EXITS);
+}
+
+/* A use such as `SKIP_IF(i > n)`. With a call in it, it is mostly the check of that call's result. */
+static void pin_guard_macro(const Symbols *symbols, const Node *node, const bool *is_input, GHashTable *pins) {
+    const Outline *outline = symbols->outline;
+    if (node->kind != NODE_STATEMENT || token_call(outline, node->first) == NONE ||
+        range_has_call(outline, node->first + 1, node->end) ||
+        !uses_an_input(symbols, node->first, node->end, is_input))
+        return;
+    const Node *macro = declaration_of(symbols, node->first);
+    if (macro && defines_a_guard(outline, macro->first)) {
+        id_set_add(pins, outline, node->first, node->end);
+        id_set_add(pins, outline, macro->first, macro->end);
+    }
+}
+
 static void pin_words(const Outline *outline, int first, int end, const char *words, GHashTable *pins) {
     for (int at = first; at < end; at++)
         if (token_is(outline, at, words))
@@ -77,12 +107,14 @@ static void pin_checks(const Symbols *symbols, int function, int statement, GHas
         if (node->kind != NODE_PARAMETER && symbols->declares[index] != NONE && is_input[symbols->declares[index]] &&
             !range_has_call(outline, node->first, node->end))
             pin_words(outline, node->name, node->end, "+ - * / % <<", pins);
+        bool encloses = node->after > statement, precedes = !encloses && outline->nodes[node->parent].after > statement;
+        if (precedes)
+            pin_guard_macro(symbols, node, is_input, pins);
         if (!tests_an_input(symbols, node, is_input))
             continue;
-        bool encloses = node->after > statement;
         /* One that does more than leave is mostly the handling of some other error, unless it is about the operands. */
-        bool may_guard = !encloses && outline->nodes[node->parent].after > statement &&
-                         (node->after - index <= BARE_GUARD_NODES || tests_an_operand(symbols, node, fault, is_input));
+        bool may_guard =
+            precedes && (node->after - index <= BARE_GUARD_NODES || tests_an_operand(symbols, node, fault, is_input));
         const Node *exit = may_guard ? early_exit(outline, index) : NULL;
         if (encloses || exit)
             id_set_add(pins, outline, node->first, token_skip(outline, node->parameters));

@@ -29,8 +29,8 @@ struct Trials {
     int runs_each, hits_wanted, run_seconds;
 
     /* Of the best so far, so that a warning which has been cut away makes no room for another. NULL while its build
-     * log is too long to have them all. */
-    GHashTable *warnings;
+     * log is too long to have them all. Filling the locals changes them, so those of its plain twin come second. */
+    GHashTable *warnings[2];
 };
 
 Trials *trials_new(TrialSetup setup) {
@@ -48,7 +48,8 @@ void trials_free(Trials *trials) {
     g_async_queue_unref(trials->returned);
     g_hash_table_unref(trials->no_marks);
     g_hash_table_unref(trials->lost);
-    g_clear_pointer(&trials->warnings, g_hash_table_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(trials->warnings); i++)
+        g_clear_pointer(&trials->warnings[i], g_hash_table_unref);
     kept_fault_free(trials->kept);
     g_free(trials->trouble);
     g_free(trials);
@@ -109,13 +110,14 @@ static BuiltProgram as_built(const Candidate *candidate) {
     return (BuiltProgram){candidate->outline, candidate->printed, candidate->sources->reproducer};
 }
 
-static void allow_warnings_of(Trials *trials, const Task *task) {
-    g_clear_pointer(&trials->warnings, g_hash_table_unref);
-    trials->warnings = task->build_log_is_cut ? NULL : warnings_read(task->result.build_log);
+static void allow_warnings_of(Trials *trials, const Candidate *candidate) {
+    GHashTable **allowed = &trials->warnings[candidate->is_plain];
+    g_clear_pointer(allowed, g_hash_table_unref);
+    *allowed = candidate->task->build_log_is_cut ? NULL : warnings_read(candidate->task->result.build_log);
 }
 
 void trials_follow(Trials *trials, const Candidate *candidate) {
-    allow_warnings_of(trials, candidate->task);
+    allow_warnings_of(trials, candidate);
     for (unsigned i = 0; i < candidate->task->result.run_count; i++)
         kept_fault_follow(trials->kept, as_built(candidate), &candidate->task->result.runs[i]);
 }
@@ -192,13 +194,12 @@ static bool built_well(Trials *trials, const Candidate *candidate) {
         return false;
     trials->build_milliseconds = candidate->task->build_milliseconds;
     if (candidate->is_original) {
-        /* Filling the locals changes the warnings, and the other tries are built as this one is. */
-        if (!candidate->is_plain)
-            allow_warnings_of(trials, candidate->task);
+        allow_warnings_of(trials, candidate);
         return true;
     }
     g_autoptr(GHashTable) warnings = warnings_read(candidate->task->result.build_log);
-    return !trials->warnings || !warnings_exceed(warnings, trials->warnings);
+    GHashTable *allowed = trials->warnings[candidate->is_plain];
+    return !allowed || !warnings_exceed(warnings, allowed);
 }
 
 static int count_hits(const Trials *trials, const Candidate *candidate) {
@@ -392,6 +393,8 @@ TrialState trials_run_and_check(Trials *trials, GPtrArray *candidates, const Can
     g_ptr_array_add(candidates, twin);
     run_stages(trials, candidates);
     g_ptr_array_steal_index(candidates, candidates->len - 1);
+    if (twin->state == TRIAL_KEPT)
+        allow_warnings_of(trials, twin);
     trials->checks_each = twin->state == TRIAL_LOST;
     return twin->state;
 }

@@ -109,7 +109,10 @@ static bool sets_first_value(const CutList *list, const Node *node) {
 }
 
 static bool is_scalar(const Outline *outline, const Node *variable) {
-    const char *before = outline->tokens[variable->name - 1].text;
+    /* In `int low, high;` the type stands before the first item. */
+    int end_of_type =
+        token_is(outline, variable->name - 1, ",") ? outline->nodes[variable->parent + 1].first : variable->name;
+    const char *before = outline->tokens[end_of_type - 1].text;
     return is_one_of(before, "* bool char short int long unsigned float double size_t") ||
            g_regex_match_simple("^u?int[0-9]+_t$", before, 0, 0);
 }
