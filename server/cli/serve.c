@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { NICENESS = 8 };
+enum { NICENESS = 8, ARENAS = 48, LARGE_BLOCK = 256 << 10 };
 
 static void app_clear(App *app) {
     auth_free(app->auth);
@@ -25,8 +25,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(App, app_clear)
 
 /* Call before any thread starts. Gives the signals that end the server, now blocked. */
 static sigset_t prepare_process(void) {
-    /* With a thread for each connection, an arena for each would hold on to far more than is in use. */
-    mallopt(M_ARENA_MAX, 4);
+    /* The store's writer must not wait for an arena that a preempted request holds, so each busy thread gets its own.
+     * Large blocks stay out of them, or each arena would keep the most that it ever had. */
+    mallopt(M_ARENA_MAX, ARENAS);
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
