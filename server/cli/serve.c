@@ -25,8 +25,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(App, app_clear)
 
 /* Call before any thread starts. Gives the signals that end the server, now blocked. */
 static sigset_t prepare_process(void) {
-    /* The store's writer must not wait for an arena that a preempted request holds, so each busy thread gets its own.
-     * Large blocks stay out of them, or each arena would keep the most that it ever had. */
+    /* The store's writer should not wait for an arena that a preempted request holds, so up to ARENAS threads each get
+     * their own. Large blocks stay out of them, or each arena would keep the most that it ever had. */
     mallopt(M_ARENA_MAX, ARENAS);
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     struct rlimit files;
